@@ -11,3 +11,7 @@ COLUMNS = 10_000
 CLASSES = 20_000
 TERMS = 30_000_000  # the default vocabulary budget of one text column
 TOTAL_WEIGHT = 1 << 38  # rows, or the sum of their weights, that fixed-point counts can hold
+ROW_BYTES = CELL_BYTES  # a line of a text file, or a CSV row that quotes carry over many lines
+HTML_NESTING = 10_000  # tags left open in a mail's HTML
+WORKBOOK_BYTES = 2048 * MB  # an Excel workbook, unpacked
+SHEET_CELLS = 100_000_000  # the rectangle that a sheet's cells span
