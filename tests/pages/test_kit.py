@@ -6,15 +6,6 @@ from tallybayes.pages import assemble_page
 MARKUP = "</title></script><!--<script>alert(1)</script><img src=x onerror=alert(2)> & 免费"
 
 
-@pytest.fixture
-def show(visit, tmp_path):
-    def show(html, **options):
-        (tmp_path / "page.html").write_bytes(html.encode())
-        return visit(tmp_path / "page.html", **options)
-
-    return show
-
-
 def test_title_and_data_stay_text(show):
     script = 'document.querySelector("main").append(kit.el("p", { title: kit.data[0] }, kit.data[0]));'
     page = show(assemble_page(MARKUP, "<main></main>", scripts=[script], data=[MARKUP, "\\\ud83d"]))
