@@ -1,0 +1,135 @@
+"""How kernels are compiled, and the few machine operations that numba doesn't offer."""
+
+import sys
+import zlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils, config
+from numba.extending import intrinsic, register_jitable
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Ids = NDArray[np.int32]
+Ints = NDArray[np.int64]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they do without numba's reference counts, which are atomic and slow.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a serial loop that releases the GIL, on first use, and cache it on disk."""
+    # numba names its cache after the function, and notices edits to that function's file alone.
+    function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
+    try:
+        return njit(nogil=True, cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # no folder can be written
+        return njit(nogil=True, **_OPTIONS)(function)
+
+
+def step(function: Function) -> Function:
+    """A function that only kernels call."""
+    return register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def inlined(function: Function) -> Function:
+    """A step too hot for the cost of a call."""
+    return register_jitable(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+
+
+@cache
+def _fingerprint(module_name: str) -> int:
+    """A checksum of a module's source and of our modules that it uses, which its kernels may compile in."""
+    module = sys.modules[module_name]
+    homes = {
+        value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
+        for value in vars(module).values()
+    }
+    used = sorted(name for name in homes if isinstance(name, str) and name.startswith("tallybayes."))
+    checksum = zlib.crc32(Path(str(module.__file__)).read_bytes()) + bool(config.BOUNDSCHECK)
+    return zlib.crc32(repr([_fingerprint(name) for name in used if name != module_name]).encode(), checksum)
+
+
+def _word_at(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    view = context.make_array(array_type)(context, builder, array)
+    if config.BOUNDSCHECK:
+        size = builder.mul(view.nitems, view.itemsize)
+        for byte in (offset, builder.add(offset, offset.type(7))):
+            cgutils.do_boundscheck(context, builder, byte, size)
+    first = builder.gep(builder.bitcast(view.data, cgutils.voidptr_t), [offset])
+    return builder.bitcast(first, ir.IntType(64).as_pointer())
+
+
+@intrinsic
+def _load8(_: Any, array: Any, offset: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_word_at(context, builder, array, *args), align=1)
+
+    return types.int64(array, types.int64), build
+
+
+@intrinsic
+def _store8(_: Any, array: Any, offset: Any, word: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _word_at(context, builder, array, *args[:2]), align=1)
+
+    return types.none(array, types.int64, types.int64), build
+
+
+@intrinsic
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        view = context.make_array(array)(context, builder, args[0])
+        address = builder.bitcast(builder.gep(view.data, [args[1]]), cgutils.voidptr_t)
+        flag = cgutils.int32_t
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        hint = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(hint, [address, flag(0), flag(3), flag(1)])  # read, keep in all caches, data
+
+    return types.none(array, types.int64), build
+
+
+def _bit_operation(operation: Callable[..., Any]) -> Any:
+    @intrinsic
+    def on_two_words(_: Any, left: Any, right: Any) -> Any:
+        return types.int64(types.int64, types.int64), lambda _, builder, __, args: operation(builder, *args)
+
+    return on_two_words
+
+
+@intrinsic
+def _low_zeros(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], cgutils.false_bit)
+
+
+load8: Any = _load8  # (array, byte offset): eight bytes, the first one lowest
+store8: Any = _store8  # (array, byte offset, word)
+prefetch: Any = _prefetch  # (array, flat index): start fetching an item; any index is safe
+low_zeros: Any = _low_zeros  # (word): trailing zero bits, 64 for zero
+# numba's signed arithmetic may assume that nothing overflows, and its shift keeps the sign.
+wrapping_sum: Any = _bit_operation(ir.IRBuilder.add)
+wrapping_product: Any = _bit_operation(ir.IRBuilder.mul)
+high_bits: Any = _bit_operation(ir.IRBuilder.lshr)
+
+
+@inlined
+def scramble(word: int) -> int:
+    """A one-to-one mix of 64 bits, whose high bits are the best. Stored models depend on it."""
+    word = wrapping_product(word ^ high_bits(word, 31), 0x2545F4914F6CDD1D)
+    return wrapping_product(word ^ high_bits(word, 29), 0x5851F42D4C957F2D)
+
+
+@inlined
+def low_bytes(word: int, count: int) -> int:
+    """The first `count` bytes of a word, for 0 <= count < 8."""
+    return word & ((1 << (8 * count)) - 1)

@@ -1,0 +1,191 @@
+"""Terms and their private ids."""
+
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from tallybayes.errors import InputError
+from tallybayes.jit import Flags, Ids, Ints, kernel
+from tallybayes.text import characters, keys, terms
+from tallybayes.text.terms import SPELT_USED, TERMS_USED
+
+
+def grown(array: np.ndarray, used: int, needed: int, *, zeros: bool = False) -> np.ndarray:
+    """The array if it has `needed` rows; otherwise a roomier one that starts with its `used` rows."""
+    if needed <= len(array):
+        return array
+    roomier = (np.zeros if zeros else np.empty)((max(needed, 2 * len(array)), *array.shape[1:]), array.dtype)
+    roomier[:used] = array[:used]
+    return roomier
+
+
+class Vocabulary:
+    """Id 0 is the unknown term. A joined term's parts have smaller ids than it has."""
+
+    def __init__(self) -> None:
+        self.slots = np.zeros(16, np.int64)
+        self.known = np.full(1, keys.UNKNOWN, np.int64)
+        self.spelt = np.zeros(1, np.int64)
+        self.used = np.array([1, 0], np.int64)
+
+    def __len__(self) -> int:
+        return int(self.used[TERMS_USED])
+
+    @property
+    def arrays(self) -> tuple[Ints, Ints, Ints, Ints]:
+        return self.slots, self.known, self.spelt, self.used
+
+    def views(self) -> Ints:
+        return self.known[: len(self)] >> keys.VIEW_SHIFT
+
+    def reserve(self, new_terms: int, new_words: int, likely: int = 0) -> None:
+        """Make room for at most so many more terms and words of spelling; `likely` terms in all are expected."""
+        size, words = self.used.tolist()
+        if size + new_terms > keys.ID_MASK:
+            raise InputError(f"A vocabulary holds at most {keys.ID_MASK:,} terms. Lower max_terms.")
+        self.known = grown(self.known, size, max(size + new_terms, likely))
+        self.spelt = grown(self.spelt, words, words + new_words)
+        needed = max(2 * size, 2 * likely, (size + new_terms) * 5 // 4 + 1)
+        if needed > len(self.slots):
+            slots = np.zeros(1 << (needed - 1).bit_length(), np.int64)
+            terms.rehash(self.slots, slots)
+            self.slots = slots
+
+    def resolve(self, wanted: Ints, spellings: Ints, *, learn: bool) -> Ids:
+        if learn:
+            self.reserve(len(wanted), len(spellings))
+        ids = np.empty(len(wanted), np.int32)
+        terms.resolve(wanted, spellings, *self.arrays, learn, ids)
+        return ids
+
+    def translate(self, other: "Vocabulary", *, learn: bool) -> Ids:
+        """Our id for each of the other's terms."""
+        mine = np.zeros(len(other), np.int32)
+        for level, wanted in other._levels(mine, other._all()):
+            mine[level] = self.resolve(wanted, other.spelt[: other.used[SPELT_USED]], learn=learn)
+        return mine
+
+    def canonical(self, keep: Flags) -> tuple[Ints, Ints, Ints]:
+        """The kept terms and their parts, in an order set by content alone: (old ids, keys, spellings). Omits id 0."""
+        renumbered = np.zeros(len(self), np.int32)
+        old_ids, new_keys, count = [], [], 1
+        for level, level_keys in self._levels(renumbered, self._with_parts(keep)):
+            is_long = level_keys >> keys.VIEW_SHIFT == keys.LONG_WORD
+            identities = level_keys.copy()
+            identities[is_long] = self.spelt[level_keys[is_long] & keys.PAYLOAD]
+            order = np.argsort(identities)
+            renumbered[level[order]] = np.arange(count, count + len(level))
+            count += len(level)
+            old_ids.append(level[order])
+            new_keys.append(level_keys[order])
+        ordered = np.concatenate(new_keys)
+        spellings = np.empty(self.used[SPELT_USED], np.int64)
+        return np.concatenate(old_ids), ordered, spellings[: _gather_spellings(ordered, self.spelt, spellings)]
+
+    @classmethod
+    def from_canonical(cls, ordered: Ints, spellings: Ints) -> "Vocabulary":
+        """Raises ValueError unless the arrays are safe for kernels."""
+        views = ordered >> keys.VIEW_SHIFT
+        at = ordered[views == keys.LONG_WORD] & keys.PAYLOAD
+        if views.min(initial=0) < 0 or views.max(initial=0) >= keys.VIEWS or (np.diff(views) < 0).any():
+            raise ValueError("its terms are out of order")
+        if at.max(initial=-keys.SPELLING_HEAD) + keys.SPELLING_HEAD > len(spellings):
+            raise ValueError("a word has no spelling")
+        sizes = spellings[at + 1]
+        ends = at + keys.SPELLING_HEAD + (sizes + 7) // 8
+        if (sizes < 8).any() or (sizes > 8 * len(spellings)).any() or (ends != np.append(at, len(spellings))[1:]).any():
+            raise ValueError("a spelling has the wrong length")
+        starts = np.searchsorted(views, np.arange(keys.LEAD, keys.VIEWS + 1)).tolist()
+        for start, end in zip(starts, starts[1:], strict=False):
+            for parts in _parts(ordered[start:end]):
+                if parts.min(initial=1) < 1 or parts.max(initial=0) > start:
+                    raise ValueError("a term has an unknown part")
+        vocabulary = cls()
+        vocabulary.reserve(len(ordered), len(spellings), likely=len(ordered) + 1)
+        vocabulary.resolve(ordered, spellings, learn=True)
+        if len(vocabulary) != len(ordered) + 1:
+            raise ValueError("a term is listed twice")
+        return vocabulary
+
+    def tokens(self, term: int, keywords: Sequence[str]) -> tuple[str, ...]:
+        """A term's tokens, as people read them, with marks such as `<start>` and `…` for the other views."""
+        return spell_out(int(self.known[term]), self.spelt, keywords, lambda part: self.tokens(part, keywords))
+
+    def _all(self) -> Flags:
+        return np.arange(len(self)) > 0
+
+    def _with_parts(self, keep: Flags) -> Flags:
+        keep, views = keep.copy(), self.views()
+        for view in range(int(views.max()), keys.LEAD - 1, -1):
+            for parts in _parts(self.known[np.flatnonzero(keep & (views == view))]):
+                keep[parts] = True
+        keep[0] = False
+        return keep
+
+    def _levels(self, new_ids: Ids, chosen: Flags) -> Iterator[tuple[Ints, Ints]]:
+        """The chosen ids and their keys, parts first. Keys use `new_ids`, which the caller fills in as they come."""
+        views = self.views()
+        level = np.flatnonzero(chosen & (views < keys.LEAD))
+        yield level, self.known[level]
+        for view in range(keys.LEAD, int(views.max()) + 1):
+            level = np.flatnonzero(chosen & (views == view))
+            first, second = _parts(self.known[level])
+            yield level, keys.joined(view, new_ids[first].astype(np.int64), new_ids[second])  # type: ignore
+
+
+def _parts(joined: Ints) -> tuple[Ints, Ints]:
+    return joined >> keys.ID_BITS & keys.ID_MASK, joined & keys.ID_MASK
+
+
+@kernel
+def _gather_spellings(ordered: Ints, spelt: Ints, spellings: Ints) -> int:
+    """Copy the long words' entries in the keys' order, and point the keys at the copies. Returns the words used."""
+    free = 0
+    for index in range(len(ordered)):
+        if keys.is_long(ordered[index]):
+            source = ordered[index] & keys.PAYLOAD
+            ordered[index] = keys.LONG_WORD << keys.VIEW_SHIFT | free
+            for word in range(keys.spelling_words(spelt, source)):
+                spellings[free] = spelt[source + word]
+                free += 1
+    return free
+
+
+def spell_out(
+    key: int, spellings: Ints, keywords: Sequence[str], part: Callable[[int], tuple[str, ...]] | None = None
+) -> tuple[str, ...]:
+    """The tokens of a key; `part` gives those of an id, for joined keys."""
+    view, payload = key >> keys.VIEW_SHIFT, key & keys.PAYLOAD
+    if view >= keys.LEAD and part:
+        between = ("…",) if view in (keys.LEAD, keys.GAP) else ()
+        return *part(payload >> keys.ID_BITS), *between, *part(payload & keys.ID_MASK)
+    if view == keys.SHAPE:
+        return (f"<{payload >> 2} digits{' and letters' * (payload >> 1 & 1)}{' with a point' * (payload & 1)}>",)
+    if view == keys.LENGTH:
+        return (f"<{(1 << min(payload, 40)) >> 1}-{(1 << min(payload, 40)) - 1} tokens>",)
+    if view == keys.KEYWORD:
+        return tuple(keywords[payload : payload + 1])
+    if view == keys.EDGE:
+        return ({keys.START: "<start>", keys.END: "<end>"}.get(key, "<unknown>"),)
+    if view == keys.LONG_WORD:
+        size = int(spellings[payload + 1])
+        utf8 = spellings[payload + keys.SPELLING_HEAD :][: (size + 7) // 8].tobytes()[:size]
+    else:
+        utf8 = payload.to_bytes(8, "little").rstrip(b"\0")
+    return (unicodedata.normalize("NFC", utf8.decode("utf-8", "replace")) + "…" * (view == keys.PREFIX),)
+
+
+def is_character(token: str) -> bool:
+    """Whether a token is one character of a script that is written without spaces."""
+    code = ord(token[0]) if token else 0
+    is_unspaced = code < characters.CODE_POINTS and characters.character_table(False)[code] & 15 == characters.UNSPACED
+    return bool(is_unspaced) and all(unicodedata.category(mark)[0] == "M" for mark in token[1:])
+
+
+def phrase(tokens: Sequence[str]) -> str:
+    """Tokens as one string: with spaces, except between two characters."""
+    return "".join(
+        token if index == 0 or (is_character(token) and is_character(tokens[index - 1])) else f" {token}"
+        for index, token in enumerate(tokens)
+    )
