@@ -49,8 +49,13 @@ def read_batches(stream: Stream) -> Iterator[pa.RecordBatch]:
     nothing = pa.RecordBatch.from_arrays([pa.nulls(0, pa.string())] * width, [""] * width)
     cells = _cells(stream, dialect, lines[table.start], width)
     batches = layout.laid_out(chain([next(cells, nothing)], cells), table, stream.name)
+    # A header typed as `a, b` shows that a space after the delimiter is no part of the cell.
+    above = rows[table.start - 1][1:] if table.start else []
+    is_padded = bool(above) and all(cell.startswith(" ") for cell in above)
     schema = None
     for batch in batches:
+        if is_padded:
+            batch = pa.RecordBatch.from_arrays([pc.ascii_ltrim(c, " ") for c in batch.columns], schema=batch.schema)
         schema = schema or (with_number_marks(batch, stream.name) if ";" in dialect.delimiter else batch.schema)
         yield pa.RecordBatch.from_arrays(batch.columns, schema=schema)
 
@@ -92,19 +97,20 @@ def _find_dialect(stream: Stream) -> Dialect:
     if hint := re.match(r"sep=(.)[\r\n]", stream.head_text):
         return Dialect(hint[1])
     is_table = options.format == "csv" or stream.suffix in (".csv", ".tsv") or options.header is True
-    best, best_score = Dialect(STAND_IN, quoted=is_table), (0, 0.0)
+    best, best_score = Dialect(STAND_IN, quoted=is_table), (0, 0.0, 0)
     for dialect in [Dialect(delimiter) for delimiter in DELIMITERS if delimiter in stream.head_text]:
         rows, _ = _first_rows(stream, dialect)
         if not any(map(layout.filled, rows)):
             continue
         found, top = layout.expected_header(rows, options.expect)
-        rows = [row for row in rows[top if found else layout.below_titles(rows) :] if layout.filled(row)]
+        top = top if found else layout.below_titles(rows)
+        rows = [row for row in rows[top:] if layout.filled(row)]
         even = sum(len(row) == len(rows[0]) for row in rows) / len(rows)
         # Lines of prose have commas too, so a file that doesn't claim to be a table must look like one.
         looks_right = len(rows) > 1 and even > 0.9 and not any(map(layout.is_prose, rows[0]))
         is_likely = found or is_table or looks_right or (dialect.delimiter == "\t" and even > 0.5)
-        if len(rows[0]) > 1 and is_likely and (found, even) > best_score:
-            best, best_score = dialect, (found, even)
+        if len(rows[0]) > 1 and is_likely and (found, even, -top) > best_score:
+            best, best_score = dialect, (found, even, -top)
     column = Dialect(STAND_IN)
     return column if layout.expected_header(_first_rows(stream, column)[0], options.expect)[0] > best_score[0] else best
 

@@ -16,6 +16,7 @@ from tallybayes.names import find_column
 from tallybayes.readers import layout
 from tallybayes.readers.stream import BATCH_BYTES, Stream, too_big
 
+_DATE = r"\d{4}-\d\d-\d\d"
 _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 
 
@@ -98,6 +99,9 @@ def _as_shown(cells: pa.RecordBatch, numbers: pa.RecordBatch) -> pa.RecordBatch:
         rounded = pc.not_equal(pc.if_else(is_number, texts, None).cast(pa.float64()), values).fill_null(False)
         exact = pa.array([f"{value:.15g}" for value in values.filter(rounded).to_pylist()], texts.type)
         texts = pc.replace_with_mask(texts, rounded, exact)
-        dates = pc.replace_substring_regex(texts, r"^(\d{4}-\d\d-\d\d) 00:00:00$", r"\1")
-        columns.append(pc.if_else(values.is_valid(), dates, texts))
+        times = pc.match_substring_regex(texts, rf"^{_DATE} \d\d:")
+        dates = pc.match_substring_regex(texts, rf"^{_DATE} 00:00:00$")
+        if times.true_count == dates.true_count > 0:
+            texts = pc.if_else(dates, pc.utf8_slice_codeunits(texts, 0, 10), texts)
+        columns.append(texts)
     return pa.RecordBatch.from_arrays(columns, cells.schema.names)

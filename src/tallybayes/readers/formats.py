@@ -24,7 +24,7 @@ TABLE_SUFFIXES = {
     ".parquet": "parquet",
 }
 
-_FIRST_HEADER = re.compile(rb"From \S+ .*\d:\d\d|[A-Za-z][\w-]*:")
+_FIRST_HEADER = re.compile(rb"From (?:.*\d:\d\d|\r?\n)|[A-Za-z][\w-]*:")
 _MAIL_HEADER = re.compile(rb"^(?:received|message-id|return-path|mime-version|from|to|subject):", re.I | re.MULTILINE)
 
 

@@ -116,14 +116,14 @@ def find_layout(rows: Rows, name: str, header: bool | None, expect: Iterable[str
 
 
 def _note_units(rows: Rows, name: str) -> None:
-    numeric = [
-        cells[0]
-        for cells in zip(*rows, strict=True)
-        if any(cells[1:]) and all(_NUMBER.fullmatch(cell) for cell in cells[1:] if cell)
+    units = [
+        unit
+        for unit, *below in zip(*rows, strict=True)
+        if unit and not _NUMBER.match(unit) and any(below) and all(map(_NUMBER.fullmatch, filter(None, below)))
     ]
-    if numeric and all(cell and not _NUMBER.match(cell) for cell in numeric) and filled(rows[0]) == len(numeric):
+    if units and len(units) == filled(rows[0]):
         warnings.warn(
-            f"{name}: the row under the header has {numeric[0]!r} above numbers. If it holds units, delete it.",
+            f"{name}: the row under the header has {units[0]!r} above numbers. If it holds units, delete it.",
             DataWarning,
             stacklevel=2,
         )

@@ -2,11 +2,13 @@
 
 import email
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from typing import cast
 
 import pyarrow as pa
 import webencodings
@@ -20,9 +22,12 @@ from tallybayes.readers.values import ORIGIN
 
 COLUMNS = ("subject", "sender", "body")
 
-_MBOX_LINE = re.compile(rb"^From \S+ [^\n]{0,100}\d:\d\d[^\n]{0,100}\n(?=[!-9;-~]+:)", re.MULTILINE)
+_MBOX_LINE = re.compile(rb"^From (?:[^\n]{1,300}\d:\d\d[^\n]{0,100}|\r?)\n(?=[!-9;-~]+:)", re.MULTILINE)
+# Some mailers fold a header with a blank line or no indent, which would end the headers early.
+_BETWEEN_WORDS = re.compile(rb"\?=[\r\n]+[ \t]*=\?")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
-_BASE64 = re.compile(r"\s*[A-Za-z0-9+/=]*[ \t]*(?:[\r\n]|\Z)")
+_CHARSET = re.compile(r"""charset\*?\s*=\s*["']?([\w-]+)""", re.IGNORECASE | re.ASCII)
+_BASE64 = re.compile(rb"\s*[A-Za-z0-9+/=]*[ \t]*(?:[\r\n]|\Z)")
 _BLOCKS = "p,div,br,hr,li,dt,dd,tr,td,th,table,h1,h2,h3,h4,h5,h6,blockquote,pre,center,section,article,option"
 _SELF_CLOSING = {"br", "hr", "img", "p", "li", "td", "tr", "th", "option", "input", "meta"}
 
@@ -34,12 +39,12 @@ def read_batches(stream: Stream) -> Iterator[pa.RecordBatch]:
 
 def read_rows(stream: Stream) -> Iterator[tuple[str, ...]]:
     """The origin, subject, sender and body of each message in a file."""
-    is_mbox = stream.suffix != ".eml" and bool(_MBOX_LINE.match(stream.head))
+    is_mbox = stream.suffix == ".mbox" or (stream.suffix != ".eml" and bool(_MBOX_LINE.match(stream.head)))
     for number, data in enumerate(_messages(stream, is_mbox), 1):
         origin = f"{stream.name}#{number}" if is_mbox else stream.name
         try:
-            message = email.message_from_bytes(data.removeprefix(b"\xef\xbb\xbf").lstrip())
-            charset = stream.options.encoding or next(filter(None, message.get_charsets()), None)
+            message = email.message_from_bytes(_BETWEEN_WORDS.sub(b"?= =?", data.removeprefix(BOM_UTF8).lstrip()))
+            charset = stream.options.encoding or next(filter(None, map(_charset, message.walk())), None)
             headers = {key.lower(): value for key, value in message.raw_items()}
             subject, sender = (_header(headers.get(key, ""), charset) for key in ("subject", "from"))
             body = _body(message, stream.options.encoding, limits.MAIL_NESTING)
@@ -48,7 +53,7 @@ def read_rows(stream: Stream) -> Iterator[tuple[str, ...]]:
                 f"{origin} is nested deeper than the limit of {limits.MAIL_NESTING} parts "
                 f"or {limits.HTML_NESTING:,} HTML tags. Leave that message out."
             ) from None
-        yield tuple(map(well_formed, (origin, subject, sender, body.replace("\r\n", "\n").strip())))
+        yield tuple(map(well_formed, (origin, subject, sender, re.sub(r"\r\n?", "\n", body))))
 
 
 def _messages(stream: Stream, is_mbox: bool) -> Iterator[bytes]:
@@ -60,7 +65,7 @@ def _messages(stream: Stream, is_mbox: bool) -> Iterator[bytes]:
     rest = b""
     for block in stream.blocks():
         *whole, rest = _MBOX_LINE.split(rest + block) if is_mbox else [rest + block]
-        yield from (_ESCAPED_FROM.sub(rb"\1", checked(data)) for data in whole if data)
+        yield from (_ESCAPED_FROM.sub(rb"\1", checked(data)) for data in whole if data.strip())
         checked(rest)
     if rest:
         yield _ESCAPED_FROM.sub(rb"\1", rest) if is_mbox else rest
@@ -85,11 +90,25 @@ def _header(value: str, charset: str | None) -> str:
     return "".join(word if isinstance(word, str) else _decode(word, label) for word, label in words).strip()
 
 
+def _charset(part: Message) -> str | None:
+    named = _CHARSET.search(str(part["content-type"]))  # get_content_charset raises on some malformed names
+    return named[1].lower() if named else None
+
+
+def _content(part: Message) -> bytes:
+    transfer = str(part["content-transfer-encoding"]).strip().lower()
+    del part["content-transfer-encoding"]
+    # An archiver may have decoded the body and left its header.
+    if transfer != "base64" or _BASE64.match(cast(bytes, part.get_payload(decode=True))):
+        part["content-transfer-encoding"] = transfer
+    return cast(bytes, part.get_payload(decode=True))
+
+
 def _body(part: Message, charset: str | None, levels: int) -> str:
     if not levels:
         raise RecursionError
-    payload = part.get_payload()
-    if isinstance(payload, list):
+    if part.is_multipart():
+        payload = part.get_payload()
         texts = [
             text for inner in payload if isinstance(inner, Message) and (text := _body(inner, charset, levels - 1))
         ]
@@ -98,10 +117,7 @@ def _body(part: Message, charset: str | None, levels: int) -> str:
     # A multipart whose boundary never appears is text.
     if part.get_content_maintype() not in ("text", "multipart") or part.get_content_disposition() == "attachment":
         return ""
-    if str(part["content-transfer-encoding"]).strip().lower() == "base64" and not _BASE64.match(str(payload)):
-        del part["content-transfer-encoding"]  # an archiver decoded the body and left its header
-    data = part.get_payload(decode=True)
-    text = _decode(data, part.get_content_charset() or charset) if isinstance(data, bytes) else ""
+    text = _decode(_content(part), _charset(part) or charset)
     return (_visible_text(text) if part.get_content_subtype() == "html" else text).strip()
 
 

@@ -107,6 +107,8 @@ class Source:
             yield from ((batch, folder.position) for batch in folder.batches())
             return
         with opened(None if path == "-" else Path(path), self._options) as stream:
+            if not stream.head:
+                raise InputError(f"{stream.name} is empty. Give a file with rows in it.")
             reader = import_module(f"tallybayes.readers.{module_for(stream)}")
             yield from ((batch, stream.position) for batch in reader.read_batches(stream))
 
