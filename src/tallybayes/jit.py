@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import from_dtype, njit, types
 from numba.core import cgutils, config
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
@@ -24,7 +24,8 @@ Flags = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they do without numba's reference counts, which are atomic and slow.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CHECKS_BOUNDS = bool(vars(config)["BOUNDSCHECK"])
 
 
 def kernel(function: Function) -> Function:
@@ -56,13 +57,13 @@ def _fingerprint(module_name: str) -> int:
         for value in vars(module).values()
     }
     used = sorted(name for name in homes if isinstance(name, str) and name.startswith("tallybayes."))
-    checksum = zlib.crc32(Path(str(module.__file__)).read_bytes()) + bool(config.BOUNDSCHECK)
+    checksum = zlib.crc32(Path(str(module.__file__)).read_bytes()) + _CHECKS_BOUNDS
     return zlib.crc32(repr([_fingerprint(name) for name in used if name != module_name]).encode(), checksum)
 
 
 def _word_at(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
     view = context.make_array(array_type)(context, builder, array)
-    if config.BOUNDSCHECK:
+    if _CHECKS_BOUNDS:
         size = builder.mul(view.nitems, view.itemsize)
         for byte in (offset, builder.add(offset, offset.type(7))):
             cgutils.do_boundscheck(context, builder, byte, size)
@@ -112,6 +113,13 @@ def _low_zeros(_: Any, word: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], cgutils.false_bit)
 
 
+@intrinsic
+def _as_array(_: Any, utf8: Any) -> Any:
+    # numba lays out a bytes object as it does an array.
+    return types.Array(types.uint8, 1, "C", readonly=True)(utf8), lambda _, __, ___, args: args[0]
+
+
+as_array: Any = _as_array  # (bytes): the same memory as read-only Bytes
 load8: Any = _load8  # (array, byte offset): eight bytes, the first one lowest
 store8: Any = _store8  # (array, byte offset, word)
 prefetch: Any = _prefetch  # (array, flat index): start fetching an item; any index is safe
@@ -133,3 +141,32 @@ def scramble(word: int) -> int:
 def low_bytes(word: int, count: int) -> int:
     """The first `count` bytes of a word, for 0 <= count < 8."""
     return word & ((1 << (8 * count)) - 1)
+
+
+def bundle(**arrays: tuple[Any, int]) -> tuple[Any, Any]:
+    """Two operations on a tuple of arrays, given as (dtype, dimensions): pack(buffer, arrays) and unpack(buffer).
+
+    Passing an array to a kernel costs as much as reading a few words, so a kernel for one short text takes its
+    twenty arrays packed in one buffer of BUNDLE_WORDS each. Whoever packs must keep the arrays alive.
+    """
+    shape = types.Tuple([types.Array(from_dtype(np.dtype(dtype)), ndim, "C") for dtype, ndim in arrays.values()])
+
+    def place(context: Any, builder: Any, buffer_type: Any, buffer: Any) -> Any:
+        data = context.make_array(buffer_type)(context, builder, buffer).data
+        return builder.bitcast(data, context.get_value_type(shape).as_pointer())
+
+    @intrinsic
+    def pack(_: Any, buffer: Any, values: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            builder.store(args[1], place(context, builder, buffer, args[0]))
+
+        return (types.none(buffer, values), build) if values == shape else None
+
+    @intrinsic
+    def unpack(_: Any, buffer: Any) -> Any:
+        return shape(buffer), lambda context, builder, _, args: builder.load(place(context, builder, buffer, args[0]))
+
+    return pack, unpack
+
+
+BUNDLE_WORDS = 9  # numba's description of an array of two dimensions

@@ -5,7 +5,7 @@ the length in bytes, then the bytes, padded with zeros to whole words. A joined 
 parts. So two different terms never share a key.
 """
 
-from tallybayes.jit import Ints, inlined, load8, low_bytes, scramble, step
+from tallybayes.jit import Bytes, Ints, inlined, load8, low_bytes, scramble, step
 from tallybayes.text.options import LONGEST_NGRAM
 
 VIEW_SHIFT = 58
@@ -48,7 +48,7 @@ def identity(key: int, spellings: Ints) -> int:
 
 
 @step
-def spell(source: Ints, start: int, size: int, spellings: Ints, at: int) -> int:
+def spell(source: Ints | Bytes, start: int, size: int, spellings: Ints, at: int) -> int:
     """Write the entry of a long word, source's bytes start:start+size, at spellings[at]. Returns its key."""
     digest = size
     for word in range(size + 7 >> 3):

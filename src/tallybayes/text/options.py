@@ -93,7 +93,9 @@ def _at_least(name: str, value: Any, least: int) -> int:
 def _ngram_range(value: Any) -> tuple[int, int]:
     pair = tuple(value) if isinstance(value, list | tuple) else ()
     if len(pair) != 2 or not all(isinstance(n, Integral) for n in pair) or not 1 <= pair[0] <= pair[1] <= LONGEST_NGRAM:
-        raise InputError(f"ngram_range is {value!r}. Give (shortest, longest), from 1 to {LONGEST_NGRAM}, as in (1, 2).")
+        raise InputError(
+            f"ngram_range is {value!r}. Give (shortest, longest), from 1 to {LONGEST_NGRAM}, as in (1, 2)."
+        )
     return int(pair[0]), int(pair[1])
 
 
@@ -120,5 +122,7 @@ def _keywords(value: Any) -> dict[str, float]:
         raise InputError("keywords must map each word or phrase to its weight, as in {'invoice': 3.0}.")
     for phrase, weight in value.items():
         if not isinstance(phrase, str) or not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
-            raise InputError(f"The keyword {phrase!r} has the weight {weight!r}. Give a string and a number, 0 or more.")
+            raise InputError(
+                f"The keyword {phrase!r} has the weight {weight!r}. Give a string and a number, 0 or more."
+            )
     return {phrase: float(value[phrase]) for phrase in sorted(value)}

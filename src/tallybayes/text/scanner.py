@@ -243,7 +243,9 @@ def _scan_text(
             count = _emit(tokens, count, _drafted_key(spellings, 0, size), place(low - origin, high - origin, ASIDE))
         elif kind != SPACE and kind != MARK:
             key, size = low_bytes(entry >> 8, 7), _append(spellings, 0, entry)
-            while at < end and (data[at] >= 0xC2 or data[at] == 0x26 or data[at] == 0x3C) and not 0xE4 <= data[at] <= 0xE9:
+            while (
+                at < end and (data[at] >= 0xC2 or data[at] == 0x26 or data[at] == 0x3C) and not 0xE4 <= data[at] <= 0xE9
+            ):
                 entry, _, after = _decode(data, at, end, table, html)
                 if entry & 15 != MARK:
                     break
@@ -251,7 +253,9 @@ def _scan_text(
             key = _drafted_key(spellings, 0, size) if key < 0 else key
             if kind == UNSPACED:
                 _set_padding_aside(tokens, first, count)
-            elif count - first >= 3 and tokens[count - 1, KEY] == tokens[count - 2, KEY] == tokens[count - 3, KEY] == key:
+            elif (
+                count - first >= 3 and tokens[count - 1, KEY] == tokens[count - 2, KEY] == tokens[count - 3, KEY] == key
+            ):
                 # A ruled line says no more than its first three signs.
                 tokens[count - 1, PLACE] = (at - origin) << 32 | tokens[count - 1, PLACE] & 0xFFFFFFFF
                 continue

@@ -1,7 +1,7 @@
 """Tokens to terms and their ids: the vocabulary's hash table, and the views that a text is seen through."""
 
 from tallybayes.jit import Ids, Ints, high_bits, inlined, kernel, low_bytes, low_zeros, prefetch, scramble, step
-from tallybayes.text import keys, scanner
+from tallybayes.text import keys
 from tallybayes.text.scanner import ASIDE, KEY, PLACE
 
 # A vocabulary is four arrays. `known` holds each id's key, `spelt` its long words, `used` how much of those two is

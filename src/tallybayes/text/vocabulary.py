@@ -1,5 +1,6 @@
 """Terms and their private ids."""
 
+import itertools
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 
@@ -97,7 +98,7 @@ class Vocabulary:
         if (sizes < 8).any() or (sizes > 8 * len(spellings)).any() or (ends != np.append(at, len(spellings))[1:]).any():
             raise ValueError("a spelling has the wrong length")
         starts = np.searchsorted(views, np.arange(keys.LEAD, keys.VIEWS + 1)).tolist()
-        for start, end in zip(starts, starts[1:], strict=False):
+        for start, end in itertools.pairwise(starts):
             for parts in _parts(ordered[start:end]):
                 if parts.min(initial=1) < 1 or parts.max(initial=0) > start:
                     raise ValueError("a term has an unknown part")

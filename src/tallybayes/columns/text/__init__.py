@@ -1,0 +1,1 @@
+"""The text column: sparse counts (`cells`), their weights (`formulas`, `weights`), and their reasons."""

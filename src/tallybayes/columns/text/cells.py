@@ -1,0 +1,252 @@
+"""Sparse counts over (term, slot). Each term's cells lie together, sorted by slot, and move when they outgrow
+their room, so a lookup reads one block and learning a row touches only its own terms."""
+
+import math
+
+import numpy as np
+
+from tallybayes.columns.base import ONE, Arrays, Targets
+from tallybayes.jit import Floats, Ids, Ints, inlined, kernel, prefetch, step
+from tallybayes.text.analyzer import Workspace
+from tallybayes.text.vocabulary import grown
+
+START, SIZE, ROOM = range(3)  # a term's block
+SLOT, COUNT, MASS = range(3)  # a cell: the weight of the rows that hold the term, and their shares of it
+_FILLED, _TERMS = range(2)
+
+# How a term's repeats count, as the order of text.options.COUNTS; NORMALISED scales each row to unit length.
+BINARY, RAW, SUBLINEAR = range(3)
+NORMALISED = 4
+_COARSE = 1 << 8  # normalised shares drop these low bits, which makes files a quarter smaller
+
+
+@inlined
+def strength(times: int, counting: int) -> float:
+    if times == 1 or counting & 3 == BINARY:
+        return 1.0
+    return float(times) if counting & 3 == RAW else 1.0 + math.log(times)
+
+
+@step
+def row_scale(times: Ids, first: int, end: int, counting: int) -> float:
+    if not counting & NORMALISED:
+        return 1.0
+    squares = float(end - first)
+    for index in range(first, end if counting & 3 != BINARY else first):
+        squares += strength(times[index], counting) ** 2 - 1.0
+    return 1.0 / math.sqrt(max(squares, 1.0))
+
+
+@inlined
+def mass_of(times: int, scale: float, weight: float, counting: int) -> int:
+    """What one row adds to a cell's mass. The share is rounded first, so a weight of 2 equals two copies."""
+    grain = _COARSE if counting & NORMALISED else 1
+    return int(int(strength(times, counting) * scale * (ONE // grain) + 0.5) * grain * weight + 0.5)
+
+
+@inlined
+def _find(cells: Ints, start: int, size: int, slot: int) -> int:
+    """Where a slot's cell is, or would go."""
+    while size > 0:
+        half = size >> 1
+        start += size - half if cells[start + half, SLOT] < slot else 0
+        size = half
+    return start
+
+
+@inlined
+def _add(blocks: Ids, cells: Ints, used: Ints, term: int, slot: int, count: int, mass: int) -> bool:
+    """Add to a cell, making or removing it as needed. False, with nothing done, if `cells` is full."""
+    start, size = blocks[term, START] + 0, blocks[term, SIZE] + 0
+    at = end = start + size
+    if size and cells[end - 1, SLOT] >= slot:  # rows come sorted by class, so the last cell is usually the one
+        at = end - 1 if cells[end - 1, SLOT] == slot else _find(cells, start, size, slot)
+        if cells[at, SLOT] == slot:
+            cells[at, COUNT] += count
+            cells[at, MASS] += mass
+            if cells[at, COUNT] == 0:
+                for cell in range(at, end - 1):
+                    _copy(cells, cell + 1, cell)
+                blocks[term, SIZE] -= 1
+                used[_TERMS] -= size == 1
+            return True
+    if size == blocks[term, ROOM]:
+        room, moved = max(2 * size, 1), used[_FILLED] - start
+        if used[_FILLED] + room > len(cells):
+            return False
+        for cell in range(start, end):
+            _copy(cells, cell, cell + moved)
+        blocks[term, START], blocks[term, ROOM] = used[_FILLED], room
+        used[_FILLED] += room
+        at, end = at + moved, end + moved
+    for cell in range(end, at, -1):
+        _copy(cells, cell - 1, cell)
+    cells[at, SLOT], cells[at, COUNT], cells[at, MASS] = slot, count, mass
+    blocks[term, SIZE] += 1
+    used[_TERMS] += size == 0
+    return True
+
+
+@inlined
+def _copy(cells: Ints, source: int, target: int) -> None:
+    for part in range(3):
+        cells[target, part] = cells[source, part]
+
+
+@inlined
+def fetch_ahead(blocks: Ids, cells: Ints, ids: Ids, index: int, end: int) -> None:
+    """Start loading a later term's block, and the last cell of a nearer one."""
+    if index + 16 < end:
+        prefetch(blocks, 3 * ids[index + 16])
+        nearer = ids[index + 8]
+        prefetch(cells, 3 * (blocks[nearer, START] + blocks[nearer, SIZE]) - 2)
+
+
+@kernel
+def _count_rows(
+    ids: Ids, times: Ids, bounds: Ints, slots: Ids, weights: Floats, counting: int, done: int, blocks: Ids,
+    cells: Ints, used: Ints, masses: Ints,
+) -> int:  # fmt: skip
+    """Count ids[done:], a (row, label) at a time. Returns how far it got: all the way unless `cells` filled up."""
+    total, labels = bounds[len(bounds) - 1], slots.shape[1]
+    for row in range(len(weights)):
+        first, end = bounds[row], bounds[row + 1]
+        if labels * end <= done:
+            continue
+        scale, weight = row_scale(times, first, end, counting), weights[row]
+        count, usual = int(weight * ONE), mass_of(1, scale, weight, counting)
+        for label in range(labels):
+            slot, behind = slots[row, label] + 0, labels * first + label * (end - first) - first
+            for index in range(max(first, done - behind), end if slot >= 0 else first):
+                fetch_ahead(blocks, cells, ids, index, total)
+                mass = usual * (times[index] if counting == RAW else 1)
+                if counting & 3 != BINARY and counting != RAW:
+                    mass = mass_of(times[index], scale, weight, counting)
+                if not _add(blocks, cells, used, ids[index], slot, count, mass):
+                    return behind + index
+                masses[slot] += mass
+    return labels * total
+
+
+@kernel
+def _add_cells(terms: Ids, listed: Ints, done: int, blocks: Ids, cells: Ints, used: Ints) -> int:
+    for index in range(done, len(terms)):
+        fetch_ahead(blocks, cells, terms, index, len(terms))
+        if not _add(blocks, cells, used, terms[index], listed[index, SLOT], listed[index, COUNT], listed[index, MASS]):
+            return index
+    return len(terms)
+
+
+@kernel
+def _holds(terms: Ids, listed: Ints, blocks: Ids, cells: Ints) -> bool:
+    for index in range(len(terms)):
+        start, size = blocks[terms[index], START] + 0, blocks[terms[index], SIZE] + 0
+        at = _find(cells, start, size, listed[index, SLOT])
+        if at == start + size or cells[at, SLOT] != listed[index, SLOT]:
+            return False
+        count, mass = cells[at, COUNT] - listed[index, COUNT], cells[at, MASS] - listed[index, MASS]
+        if count < 0 or mass < 0:
+            return False
+    return True
+
+
+@kernel
+def _gather(terms: Ints, blocks: Ids, cells: Ints, listed: Ints) -> None:
+    filled = 0
+    for term in terms:
+        for cell in range(blocks[term, START], blocks[term, START] + blocks[term, SIZE]):
+            for part in range(3):
+                listed[filled, part] = cells[cell, part]
+            filled += 1
+
+
+class Cells:
+    def __init__(self, n_slots: int) -> None:
+        self.blocks: Ids = np.zeros((1, 3), np.int32)
+        self.cells: Ints = np.empty((0, 3), np.int64)
+        self.used: Ints = np.zeros(2, np.int64)
+        self.masses: Ints = np.zeros(n_slots, np.int64)  # each slot's total; pruning leaves it be
+
+    @property
+    def live_terms(self) -> int:
+        return int(self.used[_TERMS])
+
+    @property
+    def filled(self) -> int:
+        """An upper bound on the number of cells."""
+        return int(self.used[_FILLED])
+
+    def hold(self, terms: int, cells: int = 0) -> None:
+        self.blocks = grown(self.blocks, len(self.blocks), terms, zeros=True)
+        self.cells = grown(self.cells, self.filled, cells)
+
+    def sizes(self, n_terms: int) -> Ids:
+        self.hold(n_terms)
+        return self.blocks[:n_terms, SIZE]
+
+    def count(self, work: Workspace, targets: Targets, counting: int, n_terms: int) -> None:
+        """Add the rows whose distinct terms are in the workspace."""
+        self.hold(n_terms)
+        done, total = 0, targets.slots.shape[1] * int(work.bounds[-1])
+        while True:
+            done = _count_rows(
+                work.ids, work.times, work.bounds, targets.slots, targets.weights, counting, done, self.blocks,
+                self.cells, self.used, self.masses,
+            )  # fmt: skip
+            if done == total:
+                return
+            self.hold(0, len(self.cells) + int(work.bounds[-1]))
+
+    def listed(self, terms: Ints) -> Ints:
+        """These terms' cells, one term after another."""
+        listed = np.empty((int(self.blocks[terms, SIZE].sum()), 3), np.int64)
+        _gather(terms, self.blocks, self.cells, listed)
+        return listed
+
+    def translated(self, ids: Ids, slots: Ids) -> tuple[Ids, Ints]:
+        """All cells as (terms, cells), in another tally's ids and slots."""
+        terms = np.repeat(ids, self.sizes(len(ids)))
+        listed = self.listed(np.arange(len(ids)))
+        listed[:, SLOT] = slots[listed[:, SLOT]]
+        return terms, listed
+
+    def add(self, terms: Ids, listed: Ints, n_terms: int) -> None:
+        self.hold(n_terms)
+        done = 0
+        while (done := _add_cells(terms, listed, done, self.blocks, self.cells, self.used)) < len(terms):
+            self.hold(0, len(self.cells) + len(terms) - done)
+
+    def holds(self, terms: Ids, listed: Ints, n_terms: int) -> bool:
+        self.hold(n_terms)
+        return _holds(terms, listed, self.blocks, self.cells)
+
+    def move_slots(self, slots: Ids, n_slots: int) -> None:
+        masses = np.zeros(n_slots, np.int64)
+        masses[slots[slots >= 0]] = self.masses[slots >= 0]
+        self.masses = masses
+        if (slots != np.arange(len(slots))).any():  # spare room holds anything, hence the clipping
+            self.cells[: self.filled, SLOT] = slots.take(self.cells[: self.filled, SLOT], mode="clip")
+
+    def arrays(self, terms: Ints, kept: np.ndarray) -> Arrays:
+        """The cells of the terms where `kept`, for a vocabulary of these terms in this order."""
+        listed = self.listed(terms[kept])
+        parts = {"slots": listed[:, SLOT], "counts": listed[:, COUNT], "masses": listed[:, MASS]}
+        return {"sizes": self.blocks[terms, SIZE] * kept, **parts, "totals": self.masses}
+
+    def restore(self, arrays: Arrays) -> None:
+        sizes, slots = arrays["sizes"], arrays["slots"]
+        ends = np.cumsum(sizes)
+        if sizes.min(initial=0) < 0 or sizes.max(initial=0) > len(self.masses) or sizes.sum() != len(slots):
+            raise ValueError("its terms and cells don't match")
+        rises = np.append(True, slots[1:] > slots[:-1])
+        rises[ends[ends < len(slots)]] = True
+        if slots.min(initial=0) < 0 or slots.max(initial=-1) >= len(self.masses) or not rises.all():
+            raise ValueError("a cell has an unknown class")
+        if arrays["counts"].min(initial=1) < 1 or arrays["totals"].shape != self.masses.shape:
+            raise ValueError("a count is out of range")
+        self.blocks = np.zeros((len(sizes) + 1, 3), np.int32)
+        self.blocks[1:, START], self.blocks[1:, SIZE], self.blocks[1:, ROOM] = ends - sizes, sizes, sizes
+        self.cells = np.empty((len(slots), 3), np.int64)
+        self.cells[:, SLOT], self.cells[:, COUNT], self.cells[:, MASS] = slots, arrays["counts"], arrays["masses"]
+        self.used[:] = len(slots), np.count_nonzero(sizes)
+        self.masses = arrays["totals"].astype(np.int64)

@@ -1,0 +1,215 @@
+"""`NaiveBayes`: the model as a scikit-learn estimator."""
+
+from dataclasses import fields
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+
+from tallybayes.columns.base import Evidence
+from tallybayes.jit import Floats
+from tallybayes.model import Examples, Model, Settings
+from tallybayes.model.decision import Threshold, Verdicts
+from tallybayes.model.explanation import Explanation
+from tallybayes.model.file import PathLike
+from tallybayes.model.labels import Classes, read_labels
+
+
+class NaiveBayes(ClassifierMixin, BaseEstimator):
+    """A Naive Bayes classifier for texts, tables and matrices. docs/api.md is its reference.
+
+    variant      : "auto" tunes and calibrates itself; "multinomial", "complement", "bernoulli", "gaussian" and
+                   "categorical" are the textbook formulas
+    alpha        : the smoothing; 1 for the textbook variants unless given
+    tune         : False keeps "auto" at its built-in mix
+    refine       : add a linear correction to "auto", which is a little more accurate but can't forget or merge
+    columns      : {name: Text(), Category() or Number()} overrides the inferred kinds; Text(...) suits a list of texts
+    priors       : "learnt", "smoothed", "uniform", or a share for each class, as a list or a dict
+    class_weight : "balanced", or a dict from label to weight
+    n_jobs       : threads; None is every core
+    """
+
+    def __init__(
+        self,
+        variant: str = "auto",
+        *,
+        alpha: float | None = None,
+        tune: bool = True,
+        refine: bool = False,
+        columns: Any = None,
+        priors: Any = None,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.variant = variant
+        self.alpha = alpha
+        self.tune = tune
+        self.refine = refine
+        self.columns = columns
+        self.priors = priors
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+
+    @classmethod
+    def wrapping(cls, model: Model, n_jobs: int | None = None) -> Self:
+        """A fitted estimator, around a model that it then owns."""
+        estimator = cls(**vars(model.settings), n_jobs=n_jobs)
+        estimator.model_ = model
+        return estimator
+
+    def _settings(self) -> Settings:
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
+
+    @property
+    def _model(self) -> Model:
+        if "model_" not in vars(self):
+            raise NotFittedError("This NaiveBayes has learnt nothing yet. Call fit first.")
+        return self.model_
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return self._model.output_labels
+
+    @property
+    def estimated_accuracy_(self) -> float | None:
+        """From held-out training rows, at the last tuning; None if there was none."""
+        return self._model.state.mix.accuracy
+
+    # Learning
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Rows of one group, such as one author's, are held out together in tuning."""
+        self.model_ = Model.fit(self._settings(), Examples(X, y, sample_weight, groups), self.n_jobs)
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn more rows, keeping the mix. `classes` only names priors given as a list: new ones may always come."""
+        if "model_" in vars(self):
+            self.model_.learn(Examples(X, y, sample_weight))
+            return self
+        settings = self._settings()
+        if classes is not None:
+            declared = read_labels(classes)
+            settings = settings.for_part_of(Classes.suiting(declared).having(declared.values))
+        self.model_ = Model.fit(settings, Examples(X, y, sample_weight), self.n_jobs, tune=False)
+        return self
+
+    def learn_one(self, row: Any, label: Any, weight: float = 1.0) -> Self:
+        if "model_" not in self.__dict__:
+            return self.partial_fit([row], [label], sample_weight=[weight])
+        self.model_.learn_one(row, label, weight)
+        return self
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Take out rows that were learnt, with these labels and weights. If any wasn't, nothing changes."""
+        self._model.forget(Examples(X, y, sample_weight))
+        return self
+
+    def relabel(self, X: Any, old: Any, new: Any, sample_weight: Any = None) -> Self:
+        """Forget the rows under their old labels and learn them under the new, as one step."""
+        model = self._model
+        model.change(
+            forget=model.count(Examples(X, old, sample_weight)), learn=model.count(Examples(X, new, sample_weight))
+        )
+        return self
+
+    def retune(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit the mix again, on rows that were learnt or on others. Nothing is counted."""
+        self._model.retune(Examples(X, y, sample_weight, groups))
+        return self
+
+    def merge(self, other: "NaiveBayes") -> Self:
+        """A new model of both's rows, with this one's mix and decision."""
+        return self.wrapping(self._model.merge(other._model), self.n_jobs)
+
+    def prune(
+        self, *, max_terms: int | None = None, max_bytes: int | None = None, by: str = "mutual_information"
+    ) -> Self:
+        """A new, small model with only the best terms, by "mutual_information", "chi2" or "frequency"."""
+        return self.wrapping(self._model.prune(max_terms=max_terms, max_bytes=max_bytes, by=by), self.n_jobs)
+
+    # Deciding
+
+    def choose_threshold(
+        self, label: Any, X: Any = None, y: Any = None, *, precision: float | None = None, recall: float | None = None
+    ) -> Threshold:
+        """Store the threshold that gives `label` this precision or recall on held-out scores.
+
+        Straight after a tuned fit no rows are needed. Otherwise give some: those that were learnt are held out.
+        """
+        examples = None if X is None else Examples(X, y)
+        return self._model.choose_threshold(label, examples, precision=precision, recall=recall)
+
+    def set_threshold(self, label: Any, probability: float) -> Self:
+        self._model.set_threshold(label, probability)
+        return self
+
+    def set_costs(self, costs: Any) -> Self:
+        """Predict the class of least expected cost: costs[true, predicted], as a matrix or a dict of pairs."""
+        self._model.set_costs(costs)
+        return self
+
+    def abstain_below(self, confidence: float) -> Self:
+        """Have `decide` mark the rows whose label is less probable than this."""
+        self._model.abstain_below(confidence)
+        return self
+
+    def clear_decision(self) -> Self:
+        self._model.clear_decision()
+        return self
+
+    # Predicting. `priors` replace the model's own, for that call alone.
+
+    def predict(self, X: Any, *, priors: Any = None) -> Any:
+        return self._model.predict(X, priors)
+
+    def predict_proba(self, X: Any, *, priors: Any = None) -> Floats:
+        return self._model.probabilities(X, priors)
+
+    def predict_log_proba(self, X: Any, *, priors: Any = None) -> Floats:
+        return self._model.log_probabilities(X, priors)
+
+    def predict_joint_log_proba(self, X: Any, *, priors: Any = None) -> Floats:
+        return self._model.scores(X, priors)
+
+    def predict_one(self, row: Any) -> Any:
+        """The label of a text, or of a table's row as a dict."""
+        return self._model.predict_one(row)
+
+    def decide(self, X: Any, *, top: int = 0, priors: Any = None) -> Verdicts:
+        """Each row's label, its probability and whether the model abstains; with `top`, its likeliest labels too."""
+        return self._model.decide(X, priors, top=top)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose label, or whole set of labels, is right."""
+        return self._model.accuracy(Examples(X, y, sample_weight))
+
+    # Explaining
+
+    def explain(self, row: Any, label: Any = None, against: Any = None) -> Explanation:
+        """Why `label`, by default the prediction, rather than `against`, by default the likeliest other."""
+        return self._model.explain(row, label, against)
+
+    def top_terms(self, label: Any, count: int = 20) -> list[Evidence]:
+        """The words and phrases that mark a class."""
+        return self._model.top_terms([label], count)[0]
+
+    def importance(self) -> dict[str, float]:
+        """How much each column moves the decision."""
+        return self._model.importance()
+
+    def scorecard(self, label: Any = None, against: Any = None) -> Any:
+        """An Arrow table of the points for each column and value."""
+        return self._model.scorecard(label, against)
+
+    def info(self) -> dict[str, Any]:
+        return self._model.info()
+
+    def save(self, path: PathLike) -> None:
+        self._model.save(path)
+
+
+def load(path: PathLike, n_jobs: int | None = None) -> NaiveBayes:
+    """The model in a file that `save` or the command line wrote."""
+    return NaiveBayes.wrapping(Model.load(path, n_jobs), n_jobs)

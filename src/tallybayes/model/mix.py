@@ -1,0 +1,55 @@
+"""What tuning found: how far each weight lies from the built-in mix. See docs/method.md."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tallybayes.jit import Floats
+from tallybayes.model.labels import Classes
+from tallybayes.model.tally import Tally
+
+_SETTLED_ROWS = 1_000  # a mix tuned on many more rows than this stays good as the model grows
+BIAS, SCALE, THRESHOLD = range(3)
+
+
+@dataclass
+class Mix:
+    """All zeros is the built-in mix."""
+
+    columns: dict[str, Floats] = field(default_factory=dict)
+    prior_shift: float = 0.0
+    labels: dict[Any, tuple[float, float, float]] = field(default_factory=dict)  # bias, scale - 1, threshold - 0.5
+    rows: float = 0.0  # the weight of the rows learnt when it was tuned
+    accuracy: float | None = None
+    _aligned: tuple[Classes, Floats] | None = field(default=None, init=False, repr=False, compare=False)
+
+    def trust(self, rows: float) -> float:
+        """A mix tuned on few rows fades to the built-in one as the model outgrows them."""
+        if rows <= self.rows:
+            return 1.0
+        return math.sqrt(self.rows / (self.rows + _SETTLED_ROWS) * (rows + _SETTLED_ROWS) / rows)
+
+    def by_class(self, classes: Classes) -> Floats:
+        """(3, classes). A class that came after the tuning has zeros."""
+        if self._aligned is None or self._aligned[0] is not classes:
+            found = [self.labels.get(label, (0.0, 0.0, 0.0)) for label in classes.values]
+            self._aligned = classes, np.array(found).reshape(-1, 3).T.copy()
+        return self._aligned[1]
+
+
+def built_in_prior_shift(tally: Tally, rows: float) -> float:
+    """The multiple of the log prior that is added to a text's score as the text becomes known.
+
+    It is negative because a larger class has met more terms, so the evidence already leans its way.
+    """
+    texts = sum(column.kind == "text" for column in tally.columns.values())
+    return 0.0 if tally.classes.multilabel else -(0.66 + 0.26 * 50 / (rows + 50)) * texts / len(tally.columns)
+
+
+def learnt_log_priors(rows: Floats, multilabel: bool) -> Floats:
+    """Along the last axis, the log of each class's rows (up to a constant), or each label's log odds."""
+    if multilabel:
+        return np.log((rows[..., :-1] + 1e-3) / (rows[..., -1:] - rows[..., :-1] + 1e-3))
+    return np.log(np.maximum(rows, 1e-9))

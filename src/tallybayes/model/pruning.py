@@ -1,0 +1,51 @@
+"""Small models for deployment: the same tally with only the terms that tell the most."""
+
+from dataclasses import replace
+from numbers import Integral
+
+import numpy as np
+
+from tallybayes.columns.base import Recipe
+from tallybayes.columns.text.selection import Corpus
+from tallybayes.errors import InputError, listed
+from tallybayes.model import storage
+from tallybayes.model.ledger import Ledger
+from tallybayes.model.storage import State
+from tallybayes.text.options import SELECTIONS
+
+_LEAST_TERM_BYTES = 12
+_TRIES = 12
+
+
+def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int | None, by: str) -> State:
+    """With at most `max_terms` in each text column, in a file of at most `max_bytes`."""
+    for name, most in {"max_terms": max_terms, "max_bytes": max_bytes}.items():
+        if most is not None and (not isinstance(most, Integral) or most < 1):
+            raise InputError(f"{name} is {most!r}. Give a whole number above 0.")
+    if max_terms is None and max_bytes is None:
+        raise InputError("Pruning needs a size. Give max_terms or max_bytes.")
+    if by not in SELECTIONS:
+        raise InputError(f"Terms can't be ranked by {by!r}. Choose from: {listed(SELECTIONS)}.")
+    corpora = [Corpus(column.vocabulary, column.cells, recipe) for column in state.tally.text_columns()]
+    if not corpora:
+        raise InputError("This model has no text column, so it has no terms to prune. Use it as it is.")
+    merits = [corpus.rate(by)[1] for corpus in corpora]
+
+    def keeping(terms: int) -> State:
+        tally = state.tally.copy()
+        tally.ledger = Ledger()  # it serves only forgetting
+        for column, corpus, own in zip(tally.text_columns(), corpora, merits, strict=True):
+            column.keep(corpus.best(own, corpus.sizes > 0, terms)[0])
+        return replace(state, tally=tally, mix=replace(state.mix, accuracy=None), metadata=dict(state.metadata))
+
+    terms = min(max_terms or np.inf, max(len(own) for own in merits))
+    if max_bytes is None:
+        return keeping(int(terms))
+    terms = min(terms, max_bytes // _LEAST_TERM_BYTES + 1)
+    for attempt in range(_TRIES):
+        slim = keeping(max(int(terms), 1))
+        size = len(storage.to_bytes(slim))
+        if size <= max_bytes:
+            return slim
+        terms *= max_bytes / size * 0.97 ** (attempt + 1) ** 2
+    raise InputError(f"Even with its terms pruned, this model takes {size:,} bytes. Raise max_bytes.")
