@@ -52,6 +52,7 @@ class Recipe:
     rows: Floats  # (slots,): the weight of the rows in each
     multilabel: bool
     columns: int  # how many columns share the decision
+    shared: dict[str, Any] = field(default_factory=dict)  # what columns pool in one weighing
 
     @property
     def textbook_alpha(self) -> float:

@@ -37,7 +37,9 @@ def options_from_json(stored: Mapping[str, Any]) -> Any:
     return _KINDS[stored["kind"]][0](**{name: value for name, value in stored.items() if name != "kind"})
 
 
-def settle(table: Table, requested: Any, variant: str) -> dict[str, Any]:
+def settle(
+    table: Table, requested: Any, variant: str, label_values: Any = None, label_codes: Any = None
+) -> dict[str, Any]:
     """The options of each column to learn from, with nothing left to infer. Done once, on the first rows."""
     given = requested if isinstance(requested, Mapping) else dict.fromkeys(table.values, requested)
     settled = {}

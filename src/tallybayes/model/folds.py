@@ -14,7 +14,7 @@ from tallybayes.model.weights import Weights
 
 def hold_out(state: State, sample: Batch, threads: int) -> HeldOut:
     """From a sample whose classes are the tally's. Rows that were never learnt are scored as they are."""
-    trial = plan_trial(state.tally, sample, threads, all_learnt=False, most_rows=len(sample))
+    trial = plan_trial(state.tally, sample, threads, all_learnt=False)
     batch, learnt, scored = trial.batch, trial.holdout.targets.weights, trial.holdout.scored
     if learnt.any() and (state.settings.refine or not state.tally.exact):
         raise InputError(

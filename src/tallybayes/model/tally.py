@@ -37,7 +37,8 @@ class Tally:
     def suiting(cls, examples: Examples, variant: str, requested: Any) -> tuple["Tally", Batch]:
         """An empty tally, with the column kinds and the label type of these first rows; and the rows, read."""
         table, labels = as_table(examples.rows), read_labels(examples.labels)
-        tally = cls(variant, kinds.settle(table, requested, variant), Classes.suiting(labels))
+        options = kinds.settle(table, requested, variant, labels.values, labels.codes)
+        tally = cls(variant, options, Classes.suiting(labels))
         return tally, make_batch(tally.read_rows(table), tally.columns, table.rows, labels, tally.classes, examples)
 
     def empty(self) -> "Tally":

@@ -18,6 +18,7 @@ from tallybayes.threads import share
 FOLDS = 5
 TEXT_ROWS, TABLE_ROWS = 5_000, 30_000  # more rows hardly move the mix
 _MOST_BYTES = 8 << 20
+_MOST_CELLS = 4_000_000  # rows times features
 _MOST_OF_A_FAMILY = 4
 _BLOCK_FEATURES, _BLOCK_BYTES = 1 << 20, 1 << 17
 
@@ -77,8 +78,11 @@ def _rows_left(tally: Tally, holdout: Holdout) -> Floats:
     return np.maximum(tally.rows / ONE - np.reshape(gone, (count, slots))[group[holdout.scored], 1:], 0.0)
 
 
-def plan_trial(tally: Tally, sample: Batch, threads: int, *, all_learnt: bool, most_rows: int | None = None) -> Trial:
-    """From a sample whose classes are the tally's. Unless `all_learnt`, the ledger says which rows to leave out."""
+def plan_trial(tally: Tally, sample: Batch, threads: int, *, all_learnt: bool, width: int | None = None) -> Trial:
+    """From a sample whose classes are the tally's. Unless `all_learnt`, the ledger says which rows to leave out.
+
+    width : the features to fit, which bounds the rows that are scored; None scores them all
+    """
     batch = _distinct_rows(sample)
     weights = batch.targets.weights
     learnt = weights if all_learnt else np.minimum(weights, tally.ledger.held(batch.signatures()))
@@ -90,7 +94,8 @@ def plan_trial(tally: Tally, sample: Batch, threads: int, *, all_learnt: bool, m
         scored = _rank_within(families) < _MOST_OF_A_FAMILY
         votes = weights / np.bincount(families, weights * scored)[families]
     groups = families if batch.groups is None else _join_groups(families, batch.groups)
-    scored &= _within_budget(batch, scored, most_rows)[families]
+    if width is not None:
+        scored &= _within_budget(batch, scored, width)[families]
 
     needed = np.flatnonzero(np.bincount(groups, scored, len(batch))[groups] > 0)
     _, numbers = np.unique(groups[needed], return_inverse=True)
@@ -135,11 +140,11 @@ def _join_groups(families: Ints, groups: Ints) -> Ints:
     return firsts[which][families]
 
 
-def _within_budget(batch: Batch, scored: Flags, most_rows: int | None) -> Flags:
+def _within_budget(batch: Batch, scored: Flags, width: int) -> Flags:
     """For each family's first row, whether to score the family: the first of every class, then the second..."""
     texts = text_columns(batch)
-    most = most_rows or (TEXT_ROWS if texts else TABLE_ROWS)
-    if texts and not most_rows:
+    most = min(TEXT_ROWS if texts else TABLE_ROWS, _MOST_CELLS // max(width, 1))
+    if texts:
         mean_bytes = sum(float(column.sizes().mean()) for column in texts)
         most = min(most, max(int(_MOST_BYTES / max(mean_bytes, 1)), 200))
     if np.count_nonzero(scored) <= most:

@@ -1,11 +1,13 @@
 """Fitting the mix to held-out scores, which also calibrates the model and estimates its accuracy."""
 
+import warnings
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from tallybayes.columns.base import Features
+from tallybayes.errors import DataWarning
 from tallybayes.jit import Floats, Ints, kernel
 from tallybayes.model.batch import Batch
 from tallybayes.model.held_out import HeldOut
@@ -16,6 +18,7 @@ from tallybayes.model.trial import Trial, plan_trial
 from tallybayes.model.weights import Weights
 
 _RIVALS = 5  # the likeliest wrong classes are scored one by one, and the last stands for all the others
+_MOST_FEATURES = 3_000  # Newton's method costs their cube
 _BIASED_CLASSES = 32  # more classes than this have too few rows each to fit a bias of their own
 
 
@@ -26,9 +29,13 @@ def _blas() -> Any:
     return ThreadpoolController()
 
 
-def tune(weights: Weights, sample: Batch, threads: int, *, all_learnt: bool) -> tuple[Mix, HeldOut]:
+def tune(weights: Weights, sample: Batch, threads: int, *, all_learnt: bool) -> tuple[Mix, HeldOut | None]:
     """From a sample whose classes are the tally's. The priors in force count only in the held-out scores."""
-    trial = plan_trial(weights.tally, sample, threads, all_learnt=all_learnt)
+    width = sum(len(column.built_in(weights.recipe)) for column in weights.tally.columns.values())
+    if width > _MOST_FEATURES:
+        warnings.warn("There are too many columns to tune, so the built-in mix stays.", DataWarning, stacklevel=2)
+        return Mix(), None
+    trial = plan_trial(weights.tally, sample, threads, all_learnt=all_learnt, width=width)
     # BLAS's idle threads spin against ours, and their number would change the last bits of the mix.
     with _blas().limit(limits=1, user_api="blas"):
         if weights.classes.multilabel:

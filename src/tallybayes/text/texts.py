@@ -1,6 +1,7 @@
 """A column of texts as kernels read it: one buffer of UTF-8, and each row's range in it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,10 +59,9 @@ def as_texts(values: Any) -> Texts:
         import pyarrow as pa
 
         if isinstance(values[0], str):
-            try:
+            # On a lone surrogate, or a row that isn't text, Python's own encoder copes or names it.
+            with suppress(pa.ArrowException, UnicodeError):
                 values = pa.array(values, pa.large_string(), from_pandas=True)
-            except (pa.ArrowException, UnicodeError):
-                pass  # a lone surrogate, or a row that isn't text: Python's own encoder copes or names it
     texts = _from_python(values) if isinstance(values, list) else _from_arrow(values)
     if len(texts.data) > limits.TEXT_BYTES:
         check_size(int(texts.sizes().max(initial=0)))
