@@ -1,0 +1,66 @@
+"""A column's distinct values and each row's number among them, so that Python looks at a value once."""
+
+from typing import Any
+
+import numpy as np
+
+from tallybayes.columns.levels.counts import distinct
+from tallybayes.jit import Ids
+
+_FEW = 32
+
+
+def encode(values: Any) -> tuple[list[Any], Ids]:
+    """From a list, a NumPy array or an Arrow array. A value may be listed twice, or listed and never used."""
+    if isinstance(values, np.ndarray) and values.dtype != object:
+        kinds, codes = np.unique(values, return_inverse=True)
+        return list(kinds) if kinds.dtype.kind in "fM" else kinds.tolist(), codes.astype(np.int32)
+    if not isinstance(values, list | np.ndarray):
+        return _encode_arrow(values)
+    if len(values) <= _FEW:
+        return list(values), np.arange(len(values), dtype=np.int32)
+    objects = values if isinstance(values, np.ndarray) else np.fromiter(values, object, len(values))
+    # Frames mostly hold one object for all the cells that are equal, so its address is as good as a hash.
+    if found := distinct(np.frombuffer(objects.tobytes(), np.intp).astype(np.int64), min(len(values) // 2, 1 << 16)):
+        return objects[found[1]].tolist(), found[0]
+    return _encode_objects(objects.tolist())
+
+
+def _encode_objects(values: list[Any]) -> tuple[list[Any], Ids]:
+    try:
+        index = dict.fromkeys(values)
+    except TypeError:  # a cell that holds a list, say: the column's reader names it
+        return values, np.arange(len(values), dtype=np.int32)
+    if (0 in index or 1 in index) and {bool, np.bool_} & set(map(type, values)):  # a dict takes True for 1
+        return values, np.arange(len(values), dtype=np.int32)
+    numbers = dict(zip(index, range(len(index)), strict=True))
+    return list(index), np.fromiter(map(numbers.__getitem__, values), np.int32, len(values))
+
+
+def _encode_arrow(array: Any) -> tuple[list[Any], Ids]:
+    import pyarrow as pa
+
+    if not len(array) or pa.types.is_null(array.type) or pa.types.is_nested(array.type):
+        return encode(array.to_pylist())
+    if not pa.types.is_dictionary(array.type):
+        array = array.dictionary_encode()
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    kinds = array.dictionary
+    listed = list(as_numpy(kinds, np.float32)) if pa.types.is_float32(kinds.type) else kinds.to_pylist()
+    return [*listed, None], as_numpy(array.indices.cast(pa.int32()), np.int32, len(kinds))
+
+
+def as_numpy(array: Any, dtype: Any, blank: float = np.nan) -> np.ndarray:
+    """A copy of an Arrow array of that type. Arrow's own conversion would import pandas."""
+    validity, data = array.buffers()
+    values = np.frombuffer(data or b"", dtype, array.offset + len(array))[array.offset :].copy()
+    if array.null_count:
+        present = np.unpackbits(np.frombuffer(validity, np.uint8), bitorder="little")[array.offset :][: len(array)]
+        values[present == 0] = blank
+    return values
+
+
+def is_missing(value: Any) -> bool:
+    """None, or pandas' marks for it."""
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
