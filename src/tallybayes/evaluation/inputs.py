@@ -1,0 +1,57 @@
+"""The forms in which users pass models and labelled rows."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
+from typing import Any
+
+import numpy as np
+
+from tallybayes.columns.table import column_values
+from tallybayes.errors import InputError
+from tallybayes.model import Examples, Model, Settings
+from tallybayes.model.batch import read_weights
+
+
+def fitted_model(model: Any) -> Model | None:
+    return model if isinstance(model, Model) else getattr(model, "model_", None)
+
+
+def required_model(model: Any) -> Model:
+    if (found := fitted_model(model)) is None:
+        raise InputError("This needs a model that has learnt some rows. Call fit first, or use cross_validate.")
+    return found
+
+
+def settings_of(model: Any) -> Settings:
+    """The options of a model, of an estimator, or of None for the defaults."""
+    if model is None or isinstance(model, Settings):
+        return model or Settings()
+    if isinstance(model, Model):
+        return replace(model.settings, columns=model.tally.options)
+    params = model.get_params() if hasattr(model, "get_params") else {}
+    if "variant" not in params:
+        raise InputError(f"A {type(model).__name__} isn't a tallybayes model. Give a NaiveBayes first, then the rows.")
+    return Settings(**{field.name: params[field.name] for field in fields(Settings)})
+
+
+def stream_of(rows: Any, labels: Any, weights: Any = None, groups: Any = None) -> Iterator[Examples]:
+    """From rows with their labels, or from `Examples`, or from an iterable of them."""
+    if labels is not None:
+        yield Examples(rows, labels, weights, groups)
+        return
+    if weights is not None or groups is not None:
+        raise InputError("Weights and groups need the labels beside them. Put all three in each Examples.")
+    for examples in rows if isinstance(rows, Iterable) and not hasattr(rows, "columns") else [rows]:
+        if not isinstance(examples, Examples):
+            raise InputError("The rows have no labels. Give the labels too, or batches of Examples.")
+        yield examples
+
+
+def group_names(examples: Examples, rows: int) -> list[Any]:
+    """The group of each row that has any weight. A missing one is None."""
+    values = column_values(examples.groups)
+    values = values if isinstance(values, list) else values.to_pylist()
+    if len(values) != rows:
+        raise InputError(f"There are {rows:,} rows and {len(values):,} groups. Give one group for each row.")
+    names = [values[row] for row in np.flatnonzero(read_weights(examples.weights, rows)).tolist()]
+    return [None if type(name).__name__ == "NAType" or name != name or name == "" else name for name in names]

@@ -1,0 +1,41 @@
+import numpy as np
+import pytest
+
+
+def make_texts(rows, classes=3, seed=0, signal=0.22):
+    """Texts of common words and a few of their class's own, so that some are ambiguous."""
+    random = np.random.default_rng(seed)
+    labels = random.integers(classes, size=rows)
+    texts = []
+    for label in labels:
+        words = [
+            f"own{label if random.random() < 0.75 else random.integers(classes)}x{random.integers(12)}"
+            if random.random() < signal
+            else f"w{random.integers(300)}"
+            for _ in range(random.integers(6, 16))
+        ]
+        texts.append(" ".join(words))
+    return texts, [f"c{label}" for label in labels]
+
+
+def make_tagged(rows, seed=0):
+    random = np.random.default_rng(seed)
+    tags = [[f"t{tag}" for tag in range(4) if random.random() < 0.35] for _ in range(rows)]
+    texts = [
+        " ".join(
+            [f"{tag}x{random.integers(6)}" for tag in own for _ in range(2) if random.random() < 0.7]
+            + [f"w{word}" for word in random.integers(200, size=6)]
+        )
+        for own in tags
+    ]
+    return texts, tags
+
+
+@pytest.fixture(scope="session")
+def texts():
+    return make_texts
+
+
+@pytest.fixture(scope="session")
+def tagged():
+    return make_tagged
