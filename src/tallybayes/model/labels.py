@@ -47,10 +47,22 @@ class Classes:
                 f"There are {len(self.values):,} classes, past the limit of {limits.CLASSES:,}. "
                 "Check that the target is a column of classes, not of ids or amounts."
             )
+        if not 0 <= self.width <= limits.CLASSES:
+            raise InputError(
+                f"The labels have {self.width:,} columns, past the limit of {limits.CLASSES:,}. Leave some out."
+            )
+        if self.form == INDICATOR and self.values and not 0 <= self.values[0] <= self.values[-1] < self.width:
+            raise InputError(
+                f"The labels {listed(self.values)} aren't all among this model's {self.width} columns of labels. "
+                "Give an indicator matrix of that width."
+            )
         digests = [xxhash.xxh3_64_intdigest(str(label).encode("utf-8", "surrogatepass")) for label in self.values]
         object.__setattr__(self, "index", {label: slot for slot, label in enumerate(self.values)})
         object.__setattr__(self, "hashes", np.array(digests, np.uint64).view(np.int64))
-        object.__setattr__(self, "array", np.array(self.values))
+        array = np.array(self.values)
+        is_faithful = array.tolist() == list(self.values) and (array.dtype.kind == "f") == (self.type == "float")
+        # NumPy would round the largest whole numbers, and drop a string's last NUL.
+        object.__setattr__(self, "array", array if is_faithful else np.array(self.values, object))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -90,7 +102,7 @@ class Classes:
         return matched
 
     def slot(self, label: Any) -> int:
-        matched = self._converted(label.item() if isinstance(label, np.generic) else label)
+        matched = self._converted(plain_label(label))
         if matched not in self.index:
             raise InputError(f"The model has no class {label!r}. Its classes are: {listed(self.values)}.")
         return self.index[matched]
@@ -105,7 +117,7 @@ class Classes:
         """With a column for each of an indicator matrix's, even one that no row had."""
         if self.form != INDICATOR or len(self) == self.width:
             return by_class
-        wide = np.full((len(by_class), max(self.width, self.values[-1] + 1)), absent, by_class.dtype)
+        wide = np.full((len(by_class), self.width), absent, by_class.dtype)
         wide[:, self.array] = by_class
         return wide
 
@@ -127,8 +139,20 @@ class Classes:
         return TYPES[self.type](number)
 
 
-def read_labels(labels: Any) -> Labels:
-    """From a sequence of labels, a one-column table, a sequence of lists of labels, or an indicator matrix."""
+def read_labels(labels: Any, model: Classes | None = None) -> Labels:
+    """From a sequence of labels, a one-column table, a sequence of lists of labels, or an indicator matrix.
+
+    model : the classes of a model that has settled its form of labels, which says what [0, 1] means
+    """
+    form = None if model is None else model.form
+    read = _read(labels, form)
+    if model is not None and read.form == INDICATOR and read.width != model.width and model.multilabel:
+        wanted = f"a matrix of {model.width} columns" if form == INDICATOR else "a list of labels for each row"
+        raise InputError(f"The labels are a matrix of {read.width} columns, and this model takes {wanted}. Give that.")
+    return read if len(read.codes) or form is None else Labels([], read.codes, form)
+
+
+def _read(labels: Any, form: str | None) -> Labels:
     if labels is None:
         raise InputError("Learning requires y to be passed, but the target y is None. Give a label for each row.")
     if hasattr(labels, "toarray"):
@@ -157,7 +181,7 @@ def read_labels(labels: Any) -> Labels:
             return _checked(encoded.dictionary.to_pylist(), codes)
         values = values.to_pylist()
     if values and isinstance(values[0], _COLLECTIONS):
-        return _from_lists(values)
+        return _from_lists(values, form)
     return _checked(*_distinct(values))
 
 
@@ -179,30 +203,36 @@ def _distinct_numbers(numbers: np.ndarray) -> tuple[list[Any], Ids]:
 
 
 def _checked(values: list[Any], codes: Ids) -> Labels:
-    plain = [label.item() if isinstance(label, np.generic) else label for label in values]
-    for code, label in enumerate(plain):
+    for code, label in enumerate(values):
         is_blank = label is None or type(label).__name__ == "NAType" or (isinstance(label, str) and not label.strip())
-        if is_blank or (isinstance(label, float) and math.isnan(label)):
+        if is_blank or (isinstance(label, float | np.floating) and math.isnan(label)):
             row = int(np.argmax(codes == code))
             raise InputError(f"Row {row} has no label: y contains NaN, None or a blank. Label it, or leave it out.")
-        if isinstance(label, float) and not label.is_integer():
-            raise InputError(
-                f"Unknown label type: {label!r} is continuous, a number to predict and not a class. "
-                "Group such numbers into named classes, or use a regression model."
-            )
-        if not isinstance(label, str | int | float):
-            raise InputError(f"Unknown label type: {label!r:.60}. Give strings, whole numbers or booleans.")
-        if type(label) not in TYPES.values():  # an enum's member, say
-            plain[code] = str.__str__(label) if isinstance(label, str) else int(label)
-    return Labels(plain, codes[:, None])
+    return Labels([plain_label(label) for label in values], codes[:, None])
 
 
-def _from_lists(rows: list[Any]) -> Labels:
+def plain_label(label: Any) -> Any:
+    """A label as one of Python's own TYPES."""
+    label = label.item() if isinstance(label, np.generic) else label
+    if isinstance(label, float) and not label.is_integer():
+        raise InputError(
+            f"Unknown label type: {label!r} is continuous, a number to predict and not a class. "
+            "Group such numbers into named classes, or use a regression model."
+        )
+    if not isinstance(label, str | int | float):
+        raise InputError(f"Unknown label type: {label!r:.60}. Give strings, whole numbers or booleans.")
+    if type(label) in TYPES.values():
+        return label
+    return str.__str__(label) if isinstance(label, str) else int(label)  # an enum's member, say
+
+
+def _from_lists(rows: list[Any], form: str | None) -> Labels:
     if not all(isinstance(row, _COLLECTIONS) for row in rows):
         raise InputError("Some rows have a list of labels and others don't. Give every row a list, even an empty one.")
     sizes = np.fromiter(map(len, rows), np.int64, len(rows))
     flat = _checked(*_distinct([label for row in rows for label in row]))
-    if sizes.min() == sizes.max() > 2 - (len(flat.values) <= 2) and set(flat.values) <= {0, 1}:
+    is_matrix = sizes.min() == sizes.max() > 1 and not any(isinstance(row, set | frozenset) for row in rows)
+    if form != LISTS and is_matrix and set(flat.values) <= {0, 1}:
         return _from_indicator(np.array(rows))
     return Labels(flat.values, _padded(flat.codes[:, 0], sizes), LISTS)
 

@@ -29,7 +29,7 @@ def describe_settings(settings: Settings) -> dict[str, Any]:
     """A dict by label becomes {"by_label": pairs}, since JSON's keys lose their type. The tally has the columns."""
     values = {name: value for name, value in vars(settings).items() if name != "columns"}
     return {
-        name: {"by_label": list(value.items())} if isinstance(value, Mapping) else value
+        name: {"by_label": sorted(value.items(), key=repr)} if isinstance(value, Mapping) else value
         for name, value in values.items()
     }
 

@@ -118,8 +118,9 @@ def tag(data: Bytes, at: int, end: int, table: Ints) -> tuple[int, int]:
         has_values |= byte == 0x3D
         has_words |= byte > 0x20 and byte != 0x2F
         cursor += 1
-    # `a <b and c> d` is a sentence: an inline tag's attributes have values.
-    if cursor >= end or data[cursor] != 0x3E or (has_words and not has_values and kind == characters.INVISIBLE):
+    # `a <b and c> d` is a sentence: the attributes of an inline tag, or of <p>, have values.
+    is_prose = has_words and not has_values and (kind == characters.INVISIBLE or name == 0x70)
+    if cursor >= end or data[cursor] != 0x3E or is_prose:
         return -1, at
     if opener != 0x2F and (name == _SCRIPT or name == _STYLE):
         return kind, _closing_tag(data, cursor + 1, end, name)
@@ -134,6 +135,11 @@ def link_host(data: Bytes, at: int, end: int) -> tuple[int, int]:
             for slashes in range(cursor, min(cursor + 16, end)):
                 if _reads(data, slashes, end, _SLASHES):
                     first = last = slashes + 2
+                    while last < end and data[last] > 0x27 and data[last] != 0x2F and data[last] != 0x3F:
+                        last += 1
+                        if data[last - 1] == 0x40:  # bank.example@win.example leads to win.example
+                            first = last
+                    last = first
                     while last < end and (is_alphanumeric(data[last]) or data[last] == 0x2D or data[last] == 0x2E):
                         last += 1
                     return (first, last) if last > first else (-1, -1)

@@ -1,10 +1,11 @@
 """`Text`: how a column of text is read, counted and weighed."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
+
+import numpy as np
 
 from tallybayes import limits
 from tallybayes.errors import InputError, listed
@@ -14,6 +15,7 @@ STOP_LISTS = ("english", "chinese", "both")
 SELECTIONS = ("frequency", "chi2", "mutual_information")
 REMOVABLE = ("headers", "quotes", "signatures")
 LONGEST_NGRAM = 5
+_HEAVIEST_KEYWORD = 1e6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,13 +65,17 @@ class Text:
             "max_features": None if self.max_features is None else _at_least("max_features", self.max_features, 1),
             "max_terms": _at_least("max_terms", self.max_terms, 100),
             "keywords": _keywords(self.keywords),
-            "remove": tuple(sorted({self.remove} if isinstance(self.remove, str) else set(self.remove))),
+            "remove": _removable(self.remove),
+            "tokens": None if self.tokens is None else checked_flag("tokens", self.tokens),
+            **{name: checked_flag(name, getattr(self, name)) for name in ("idf", "length", "html", "simplify")},
         }.items():
             object.__setattr__(self, name, value)
         _choose("select", self.select, SELECTIONS)
         _choose("counts", self.counts, (None, *COUNTS))
-        for part in self.remove:
-            _choose("remove", part, REMOVABLE)
+        if not isinstance(self.title, str | None):
+            raise InputError(f"title is {self.title!r}. Give a string.")
+        if self.keywords and self.ngram_range[0] > 1:
+            raise InputError("A keyword is a term of its own, which this ngram_range leaves out. Start the range at 1.")
         if type(self.min_df) is type(self.max_df) and self.min_df > self.max_df:
             raise InputError(f"min_df={self.min_df} is above max_df={self.max_df}, so no term is left. Lower it.")
 
@@ -82,6 +88,21 @@ class Text:
 def _choose(name: str, value: Any, choices: tuple[str | None, ...]) -> None:
     if value not in choices:
         raise InputError(f"{name} can't be {value!r}. Choose from: {listed(choices)}.")
+
+
+def checked_flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} is {value!r}. Give True or False.")
+    return bool(value)
+
+
+def _removable(value: Any) -> tuple[str, ...]:
+    parts = (
+        [] if value is None else list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    )
+    for part in parts:
+        _choose("remove", part, REMOVABLE)
+    return tuple(sorted(set(parts)))
 
 
 def _at_least(name: str, value: Any, least: int) -> int:
@@ -121,8 +142,8 @@ def _keywords(value: Any) -> dict[str, float]:
     if not isinstance(value, Mapping):
         raise InputError("keywords must map each word or phrase to its weight, as in {'invoice': 3.0}.")
     for phrase, weight in value.items():
-        if not isinstance(phrase, str) or not isinstance(weight, Real) or not 0 <= float(weight) < math.inf:
+        if not isinstance(phrase, str) or not isinstance(weight, Real) or not 0 <= float(weight) <= _HEAVIEST_KEYWORD:
             raise InputError(
-                f"The keyword {phrase!r} has the weight {weight!r}. Give a string and a number, 0 or more."
+                f"The keyword {phrase!r} has the weight {weight!r}. Give a string and a number from 0 to a million."
             )
     return {phrase: float(value[phrase]) for phrase in sorted(value)}
