@@ -6,6 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from tallybayes.readers.arrays import strings
 from tallybayes.readers.stream import BATCH_BYTES
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -30,5 +31,11 @@ def batched(rows: Iterable[tuple[Sequence[Any], int]], schema: pa.Schema) -> Ite
 
 
 def _batch(rows: list[Sequence[Any]], schema: pa.Schema) -> pa.RecordBatch:
-    columns = [pa.array([row[at] for row in rows], field.type) for at, field in enumerate(schema)]
+    columns = [_column([row[at] for row in rows], field.type) for at, field in enumerate(schema)]
     return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def _column(cells: list[Any], kind: pa.DataType) -> pa.Array:
+    # pa.array is quicker for each cell, but its first call imports pandas.
+    is_few = len(cells) < 100_000 and kind == pa.string() and None not in cells
+    return strings(cells) if is_few else pa.array(cells, kind)

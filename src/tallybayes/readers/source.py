@@ -85,12 +85,13 @@ class Source:
             raise InputError("Standard input, or a pipe, can be read only once. Save it to a file and give that.")
         self._started, self.bytes_read = True, 0
         with closing(self._batches()) as batches, ThreadPoolExecutor(1, "tallybayes-read") as reader:
-            item = next(batches, None)  # on this thread, so that Ctrl-C ends a wait for standard input
+            item = next(batches, None)
             while item:
-                ahead = reader.submit(next, batches, None)
+                # A pipe is read on this thread, where Ctrl-C can end the wait for it.
+                ahead = reader.submit(next, batches, None) if self.repeatable else None
                 batch, self.bytes_read = item
                 yield batch
-                item = ahead.result()
+                item = ahead.result() if ahead else next(batches, None)
         self.bytes_read = self.total_bytes or self.bytes_read
 
     def _batches(self) -> Generator[tuple[pa.RecordBatch, int], None, None]:

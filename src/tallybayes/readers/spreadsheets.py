@@ -6,27 +6,20 @@ import tempfile
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
 from tallybayes.errors import InputError
+from tallybayes.readers.arrays import strings
+from tallybayes.readers.values import LIST_SEPARATOR
 
 EXCEL_ROWS = 1_048_576
 EXCEL_COLUMNS = 16_384
 EXCEL_CELL_CHARACTERS = 32_767
-LIST_SEPARATOR = "|"
 
 _FORMULA = r"^(?:[\t\r]| *[=+\-@])"
 _SIGNED_NUMBER = r"^ *[+-][\d.,' \x{a0}\x{202f}]*(?:\d[eE][+-]?\d+)?%?$"
-
-
-def _strings(texts: list[str]) -> pa.Array:
-    """As `pa.array`, which imports pandas wherever that is installed."""
-    encoded = [text.encode() for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
 def _is_number(kind: pa.DataType) -> bool:
@@ -41,11 +34,11 @@ def _flat(cells: pa.Array) -> pa.Array:
         if pa.types.is_list(cells.type) or pa.types.is_large_list(cells.type):
             items = cells.cast(pa.list_(pa.string()))
             if not items.flatten().null_count:
-                return pc.binary_join(items, _strings([LIST_SEPARATOR])[0])
+                return pc.binary_join(items, strings([LIST_SEPARATOR])[0])
         return cells.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         values = cells.to_pylist()
-        return _strings(
+        return strings(
             ["" if value is None else json.dumps(value, ensure_ascii=False, default=str) for value in values]
         )
 
@@ -59,7 +52,7 @@ def _defused(cells: pa.Array) -> pa.Array:
 
 
 def write_csv(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch], delimiter: str = ",") -> None:
-    names = _defused(_strings(schema.names)).to_pylist()
+    names = _defused(strings(schema.names)).to_pylist()
     for index, batch in enumerate(batches):
         flat = pa.RecordBatch.from_arrays([_defused(_flat(cells)) for cells in batch.columns], names)
         text = pa.BufferOutputStream()

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from tallybayes.errors import DataWarning
 
 ORIGIN = {b"role": b"origin"}
+LIST_SEPARATOR = "|"  # in a format whose cells hold one value
 
 _SPACE = " '\u00a0\u202f"
 _DECIMALS = r",\d+(?:[eE][+-]?\d+)?"

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
@@ -14,6 +15,7 @@ import pyarrow as pa
 
 from tallybayes.atomic import replacing
 from tallybayes.errors import InputError, listed
+from tallybayes.outputs import check_output
 from tallybayes.readers.formats import TABLE_SUFFIXES
 from tallybayes.readers.source import PathLike, as_paths
 from tallybayes.readers.stream import format_suffix
@@ -27,6 +29,7 @@ _WRITERS = {
     "parquet": ("parquet", "write_batches"),
 }
 WRITE_FORMATS = tuple(_WRITERS)
+_CONTROL = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]|\xc2[\x80-\x9f]")
 
 
 def write(
@@ -47,8 +50,8 @@ def write(
     if format not in WRITE_FORMATS:
         raise InputError(f"There is no format {format!r} to write. Choose one of: {listed(WRITE_FORMATS)}.")
     if target:
-        _check_target(target, as_paths(inputs))
-    with replacing(target) if target else nullcontext(sys.stdout.buffer) as file:
+        check_output(target, as_paths(inputs))
+    with replacing(target) if target else nullcontext(_standard_output(format)) as file:
         batches = iter(batches)
         first = next(batches, None)
         schema = pa.schema([]) if first is None else first.schema
@@ -70,12 +73,19 @@ def _write(file: BinaryIO, schema: pa.Schema, batches: Iterable[pa.RecordBatch],
     getattr(import_module(f"tallybayes.readers.{module}"), function)(file, schema, batches)
 
 
-def _check_target(target: Path, inputs: list[str]) -> None:
-    if not target.exists():
-        return
-    if not target.is_file() and not target.is_dir():
-        raise InputError(f"Can't write {target}: it is a device or a pipe. Leave the output out to print the rows.")
-    for name in inputs:
-        source = Path("/dev/stdin" if name == "-" else name)  # standard input may be this very file
-        if source.exists() and any(map(source.samefile, [target, *target.resolve().parents])):
-            raise InputError(f"Writing {target} would overwrite the input {name}. Give the output another name.")
+class _Terminal:
+    """Standard output, without the control characters that a terminal would obey."""
+
+    def write(self, text: bytes) -> None:
+        sys.stdout.buffer.write(_CONTROL.sub(b" ", text))
+
+    def flush(self) -> None:
+        sys.stdout.buffer.flush()
+
+
+def _standard_output(format: str) -> BinaryIO:
+    if not sys.stdout.isatty():
+        return sys.stdout.buffer
+    if format in ("excel", "parquet"):
+        raise InputError(f"A terminal can't show the format {format!r}. Give a file to write.")
+    return cast(BinaryIO, _Terminal())
