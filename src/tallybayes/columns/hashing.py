@@ -11,7 +11,7 @@ _LOOSE = 0x2020202020202020  # ignores the case of ASCII letters, and the kind o
 
 
 @kernel
-def _hash_bytes(data: Bytes, spans: Ints, hashes: Ints) -> None:
+def hash_bytes(data: Bytes, spans: Ints, hashes: Ints) -> None:
     for row in range(len(spans)):
         at, end = spans[row, 0], spans[row, 1]
         first, second, tail = end - at, 1, 0
@@ -27,7 +27,7 @@ def _hash_bytes(data: Bytes, spans: Ints, hashes: Ints) -> None:
 
 def hash_texts(texts: Texts) -> Ints:
     hashes = np.empty(len(texts), np.int64)
-    _hash_bytes(texts.data, texts.spans, hashes)
+    hash_bytes(texts.data, texts.spans, hashes)
     return hashes
 
 

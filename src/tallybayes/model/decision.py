@@ -83,7 +83,7 @@ class Decision:
         """Each row's slot; for a multi-label model, (rows, classes) of flags."""
         if classes.multilabel:
             return probabilities >= self.label_thresholds(tuned_thresholds, classes)
-        rules = self.within(classes)
+        rules = self if self.is_likeliest else self.within(classes)
         if rules.costs:
             costs = 1 - np.eye(len(classes))
             for true, predicted, cost in rules.costs:

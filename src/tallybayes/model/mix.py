@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.jit import Floats
+from tallybayes.jit import Floats, step
 from tallybayes.model.labels import Classes
 from tallybayes.model.tally import Tally
 
@@ -25,12 +25,6 @@ class Mix:
     accuracy: float | None = None
     _aligned: tuple[Classes, Floats] | None = field(default=None, init=False, repr=False, compare=False)
 
-    def trust(self, rows: float) -> float:
-        """A mix tuned on few rows fades to the built-in one as the model outgrows them."""
-        if rows <= self.rows:
-            return 1.0
-        return math.sqrt(self.rows / (self.rows + _SETTLED_ROWS) * (rows + _SETTLED_ROWS) / rows)
-
     def by_class(self, classes: Classes) -> Floats:
         """(3, classes). A class that came after the tuning has zeros."""
         if self._aligned is None or self._aligned[0] is not classes:
@@ -39,13 +33,25 @@ class Mix:
         return self._aligned[1]
 
 
-def built_in_prior_shift(tally: Tally, rows: float) -> float:
+@step
+def trust_in(tuned_rows: float, rows: float) -> float:
+    """A mix tuned on few rows fades to the built-in one as the model outgrows them."""
+    if rows <= tuned_rows:
+        return 1.0
+    return math.sqrt(tuned_rows / (tuned_rows + _SETTLED_ROWS) * (rows + _SETTLED_ROWS) / rows)
+
+
+@step
+def text_prior_shift(rows: float) -> float:
     """The multiple of the log prior that is added to a text's score as the text becomes known.
 
     It is negative because a larger class has met more terms, so the evidence already leans its way.
     """
-    texts = sum(column.kind == "text" for column in tally.columns.values())
-    return 0.0 if tally.classes.multilabel else -(0.66 + 0.26 * 50 / (rows + 50)) * texts / len(tally.columns)
+    return -(0.66 + 0.26 * 50 / (rows + 50))
+
+
+def built_in_prior_shift(tally: Tally, rows: float) -> float:
+    return 0.0 if tally.classes.multilabel else text_prior_shift(rows) * len(tally.text_columns()) / len(tally.columns)
 
 
 def learnt_log_priors(rows: Floats, multilabel: bool) -> Floats:

@@ -14,6 +14,7 @@ import numpy as np
 from tallybayes.atomic import replacing
 from tallybayes.columns.base import ONE, Evidence
 from tallybayes.columns.table import as_table, select_one
+from tallybayes.columns.text.single import SCORE
 from tallybayes.errors import DataWarning, InputError, listed
 from tallybayes.jit import Floats
 from tallybayes.model import file, storage
@@ -23,6 +24,7 @@ from tallybayes.model.explanation import Explanation, explain
 from tallybayes.model.held_out import HeldOut
 from tallybayes.model.labels import INDICATOR, Classes
 from tallybayes.model.mix import Mix
+from tallybayes.model.quick import LONGEST, Quick
 from tallybayes.model.sample import Sample
 from tallybayes.model.settings import Settings
 from tallybayes.model.storage import State
@@ -46,6 +48,7 @@ class Model:
         self.held_out: HeldOut | None = None  # the last tuning's scores, until the tally changes; never saved
         self._lock = threading.RLock()
         self._weights: Weights | None = None
+        self._quick: Quick | None = None
 
     @property
     def settings(self) -> Settings:
@@ -71,11 +74,18 @@ class Model:
     def weights(self) -> Weights:
         """Good until the model next changes."""
         with self._lock:
-            self._weights = self._weights or Weights(self.settings, self.tally, self.state.mix)
+            if self._weights is None:
+                self._quick, self._weights = None, Weights(self.settings, self.tally, self.state.mix)
             return self._weights
 
     def _changed(self) -> None:
-        self._weights = self.held_out = None
+        self._weights = self._quick = self.held_out = None
+
+    def _quick_for(self, row: Any) -> Quick | None:
+        if type(row) is not str or len(row) > LONGEST:
+            return None
+        self._quick = self._quick or Quick.of(self.weights, self.state.mix)
+        return self._quick
 
     # Learning
 
@@ -86,7 +96,7 @@ class Model:
         first = next(stream, None)
         if first is None:
             raise InputError("There are no rows to learn from. Give some, with their labels.")
-        tally, batch = Tally.suiting(first, settings.variant, settings.columns)
+        tally, batch = Tally.suiting(first, settings.variant, settings.columns, refined=settings.refine)
         batches = chain([batch], map(tally.read, stream))
         del first
         for batch in batches:
@@ -141,10 +151,18 @@ class Model:
 
     def learn_one(self, row: Any, label: Any, weight: float = 1.0) -> None:
         with self._lock:
+            quick = self._quick_for(row) if weight == 1 and (self._quick or self._learns_quickly()) else None
+            if quick and quick.learn(row, label):
+                self._weights = self.held_out = None
+                return
             batch = self.tally.read(Examples([row], [label], None if weight == 1 else [weight]))
             self._check_priors(batch.classes)
             self._changed()
             self.tally.count(batch, 1)
+
+    def _learns_quickly(self) -> bool:
+        """Whether weighing is cheap enough to be worth it for the quick way."""
+        return len(self.classes) > 0 and not any(column.scorer.needs_corpus for column in self.tally.text_columns())
 
     def _check_priors(self, newcomers: Classes) -> None:
         if any(label not in self.classes.index for label in newcomers.values):
@@ -226,7 +244,7 @@ class Model:
         with self._lock:
             slot = self.classes.slot(label)
             if sample is not None:
-                self._weights = None  # holding out weighs the columns anew
+                self._weights = self._quick = None  # holding out weighs the columns anew
             held_out = self.held_out if sample is None else hold_out(self.state, sample, self.threads)
             if held_out is None:
                 raise InputError("Only a model that was just tuned has held-out scores of its own. Give labelled rows.")
@@ -317,13 +335,18 @@ class Model:
 
     def predict_one(self, row: Any) -> Any:
         with self._lock:
-            weights = self.weights
-            label = self._labels(weights, weights.of_one(self._values(row))[1][None])[0]
+            quick = self._quick_for(row)
+            if quick and self.state.decision.is_likeliest:
+                return quick.labels[quick.read(row.encode("utf-8", "surrogatepass"), quick.packed, SCORE)]
+            label = self.decide_one(row).labels[0]
         return label.tolist() if isinstance(label, np.generic | np.ndarray) else label
 
     def decide_one(self, row: Any, *, top: int = 0, probabilities: bool = False) -> Verdicts:
         """As `decide([row])`, but quicker."""
         with self._lock:
+            if quick := self._quick_for(row):
+                quick.read(row.encode("utf-8", "surrogatepass"), quick.packed, SCORE)
+                return self._judged(quick.first_weights, quick.scores, top, probabilities)
             weights = self.weights
             return self._judged(weights, weights.of_one(self._values(row))[1][None], top, probabilities)
 

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
@@ -15,6 +16,7 @@ from tallybayes.jit import Ints
 from tallybayes.model.batch import Batch, Examples, make_batch, slot_map
 from tallybayes.model.labels import FORMS, TYPES, Classes, read_labels
 from tallybayes.model.ledger import Ledger
+from tallybayes.text.options import Text
 
 if TYPE_CHECKING:
     from tallybayes.columns.text.column import TextColumn
@@ -34,10 +36,16 @@ class Tally:
         self.plain_name = texts[0] if len(texts) == 1 else ("body" if "body" in texts else None)
 
     @classmethod
-    def suiting(cls, examples: Examples, variant: str, requested: Any) -> tuple["Tally", Batch]:
+    def suiting(
+        cls, examples: Examples, variant: str, requested: Any, *, refined: bool = False
+    ) -> tuple["Tally", Batch]:
         """An empty tally, with the column kinds and the label type of these first rows; and the rows, read."""
         table, labels = as_table(examples.rows), read_labels(examples.labels)
         options = kinds.settle(table, requested, variant, labels.values, labels.codes)
+        if refined:  # repeats tell the counts nothing more, but they help a correction
+            options |= {
+                n: replace(o, counts=o.counts or "sublinear") for n, o in options.items() if isinstance(o, Text)
+            }
         tally = cls(variant, options, Classes.suiting(labels))
         return tally, make_batch(tally.read_rows(table), tally.columns, table.rows, labels, tally.classes, examples)
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
@@ -34,6 +34,8 @@ class Trial:
     slots: np.ndarray  # (scored, most labels)
     weights: Floats  # about 1 for a row that stands alone; each class weighs its share of the tally
     folds: Ints  # (FOLDS + 1,): where each fold starts
+    group_folds: Ints  # (groups,)
+    given: dict[str, tuple[int, Floats]] = field(default_factory=dict)  # by column: a feature, (scored, slots) of it
 
     def map(
         self, tally: Tally, widths: list[int], reduce: "Reducer[Result]", threads: int, spare: int = 0
@@ -56,6 +58,8 @@ class Trial:
                 known, at = np.zeros(len(features)), 0
                 for (name, column), width in zip(tally.columns.items(), widths, strict=True):
                     column.held_out(self.batch.data[name][rows], holdout, features, at, known)
+                    if name in self.given:
+                        features[:, :, at + self.given[name][0]] = self.given[name][1][block]
                     at += width
                 results[first] = reduce(block, features, np.minimum(known, 1.0), _rows_left(tally, holdout))
 
@@ -83,7 +87,7 @@ def plan_trial(tally: Tally, sample: Batch, threads: int, *, all_learnt: bool, w
 
     width : the features to fit, which bounds the rows that are scored; None scores them all
     """
-    batch = _distinct_rows(sample)
+    batch = distinct_rows(sample)
     weights = batch.targets.weights
     learnt = weights if all_learnt else np.minimum(weights, tally.ledger.held(batch.signatures()))
     families = find_families(batch, tally.columns, threads)
@@ -109,10 +113,13 @@ def plan_trial(tally: Tally, sample: Batch, threads: int, *, all_learnt: bool, w
         shares = tally.rows * (by_class > 0)
         votes = votes * (shares / shares.sum() * votes.sum() / np.maximum(by_class, 1e-300))[slots[:, 0]]
     holdout = Holdout(Targets(chosen.targets.slots, learnt[rows]), bounds, scored)
-    return Trial(chosen, holdout, slots, votes, np.searchsorted(numbers[scored] % FOLDS, np.arange(FOLDS + 1)))
+    folds = numbers % FOLDS
+    return Trial(
+        chosen, holdout, slots, votes, np.searchsorted(folds[scored], np.arange(FOLDS + 1)), folds[bounds[:-1]]
+    )
 
 
-def _distinct_rows(sample: Batch) -> Batch:
+def distinct_rows(sample: Batch) -> Batch:
     """Sorted by content, with exact repeats as one heavier row: two copies then tune just as a weight of 2 does."""
     signatures = sample.signatures()
     keys = sample.hashes & ~0xFFFF | signatures & 0xFFFF

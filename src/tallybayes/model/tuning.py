@@ -13,6 +13,7 @@ from tallybayes.model.batch import Batch
 from tallybayes.model.held_out import HeldOut
 from tallybayes.model.layout import Layout
 from tallybayes.model.mix import Mix, learnt_log_priors
+from tallybayes.model.multilabel import tune_labels
 from tallybayes.model.newton import Contests, fit_mix
 from tallybayes.model.trial import Trial, plan_trial
 from tallybayes.model.weights import Weights
@@ -36,13 +37,17 @@ def tune(weights: Weights, sample: Batch, threads: int, *, all_learnt: bool) -> 
         warnings.warn("There are too many columns to tune, so the built-in mix stays.", DataWarning, stacklevel=2)
         return Mix(), None
     trial = plan_trial(weights.tally, sample, threads, all_learnt=all_learnt, width=width)
+    refinement = None
+    if weights.settings.refine:
+        from tallybayes.model.refining import refine
+
+        refinement = refine(weights, sample, trial, threads)
     # BLAS's idle threads spin against ours, and their number would change the last bits of the mix.
     with _blas().limit(limits=1, user_api="blas"):
-        if weights.classes.multilabel:
-            from tallybayes.model.multilabel import tune_labels
-
-            return tune_labels(weights, trial, threads)
-        return _tune_classes(weights, trial, threads)
+        mix, held_out = (tune_labels if weights.classes.multilabel else _tune_classes)(weights, trial, threads)
+    if refinement:
+        refinement.apply(weights.tally, mix)
+    return mix, held_out
 
 
 def _tune_classes(weights: Weights, trial: Trial, threads: int) -> tuple[Mix, HeldOut]:

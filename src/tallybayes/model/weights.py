@@ -13,7 +13,7 @@ import numpy as np
 from tallybayes.columns.base import ONE, Recipe
 from tallybayes.errors import InputError
 from tallybayes.jit import Floats
-from tallybayes.model.mix import BIAS, SCALE, THRESHOLD, Mix, built_in_prior_shift, learnt_log_priors
+from tallybayes.model.mix import BIAS, SCALE, THRESHOLD, Mix, built_in_prior_shift, learnt_log_priors, trust_in
 from tallybayes.model.probabilities import log_sigmoid, log_softmax, softmax
 from tallybayes.model.settings import Settings, checked_priors
 from tallybayes.model.tally import Tally
@@ -31,7 +31,7 @@ class Weights:
         rows, total, multilabel = tally.rows / ONE, tally.total, tally.classes.multilabel
         self.recipe = recipe = Recipe(settings.variant, settings.alpha, rows, multilabel, len(tally.columns))
         self.log_priors = settings.log_priors(tally.classes, rows)
-        trust, is_auto = mix.trust(total), settings.variant == "auto"
+        trust, is_auto = trust_in(mix.rows, total), settings.variant == "auto"
         by_class = trust * mix.by_class(tally.classes)
         self.scales, self.thresholds = 1 + by_class[SCALE], 0.5 + by_class[THRESHOLD]
         self.bias = by_class[BIAS]

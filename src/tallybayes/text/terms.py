@@ -17,6 +17,7 @@ LEAD_TOKENS = 12
 PREFIX_LETTERS = 5
 
 
+@step
 def terms_bound(tokens: int, rows: int, views: int) -> int:
     """The most terms that so many tokens can give."""
     longest = views >> 4 & 15

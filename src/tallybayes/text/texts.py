@@ -55,6 +55,7 @@ def join_texts(parts: Sequence[Texts]) -> Texts:
 
 def as_texts(values: Any) -> Texts:
     """From a list, or an Arrow array, of strings or of lists of tokens. A missing row is an empty text."""
+    values = values.tolist() if isinstance(values, np.ndarray) else values
     if isinstance(values, list) and len(values) >= _FEW:
         import pyarrow as pa
 

@@ -37,6 +37,11 @@ class Vocabulary:
     def arrays(self) -> tuple[Ints, Ints, Ints, Ints]:
         return self.slots, self.known, self.spelt, self.used
 
+    @property
+    def capacity(self) -> int:
+        """The terms that it can hold before `reserve` is needed."""
+        return min(len(self.known), (len(self.slots) - 1) * 4 // 5)
+
     def views(self) -> Ints:
         return self.known[: len(self)] >> keys.VIEW_SHIFT
 

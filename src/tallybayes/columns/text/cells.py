@@ -12,7 +12,7 @@ from tallybayes.text.vocabulary import grown
 
 START, SIZE, ROOM = range(3)  # a term's block
 SLOT, COUNT, MASS = range(3)  # a cell: the weight of the rows that hold the term, and their shares of it
-_FILLED, _TERMS = range(2)
+FILLED, TERMS = range(2)  # `used`
 
 # How a term's repeats count, as the order of text.options.COUNTS; NORMALISED scales each row to unit length.
 BINARY, RAW, SUBLINEAR = range(3)
@@ -68,22 +68,22 @@ def _add(blocks: Ids, cells: Ints, used: Ints, term: int, slot: int, count: int,
                 for cell in range(at, end - 1):
                     _copy(cells, cell + 1, cell)
                 blocks[term, SIZE] -= 1
-                used[_TERMS] -= size == 1
+                used[TERMS] -= size == 1
             return True
     if size == blocks[term, ROOM]:
-        room, moved = max(2 * size, 1), used[_FILLED] - start
-        if used[_FILLED] + room > len(cells):
+        room, moved = max(2 * size, 1), used[FILLED] - start
+        if used[FILLED] + room > len(cells):
             return False
         for cell in range(start, end):
             _copy(cells, cell, cell + moved)
-        blocks[term, START], blocks[term, ROOM] = used[_FILLED], room
-        used[_FILLED] += room
+        blocks[term, START], blocks[term, ROOM] = used[FILLED], room
+        used[FILLED] += room
         at, end = at + moved, end + moved
     for cell in range(end, at, -1):
         _copy(cells, cell - 1, cell)
     cells[at, SLOT], cells[at, COUNT], cells[at, MASS] = slot, count, mass
     blocks[term, SIZE] += 1
-    used[_TERMS] += size == 0
+    used[TERMS] += size == 0
     return True
 
 
@@ -103,7 +103,7 @@ def fetch_ahead(blocks: Ids, cells: Ints, ids: Ids, index: int, end: int) -> Non
 
 
 @kernel
-def _count_rows(
+def count_rows(
     ids: Ids, times: Ids, bounds: Ints, slots: Ids, weights: Floats, counting: int, done: int, blocks: Ids,
     cells: Ints, used: Ints, masses: Ints,
 ) -> int:  # fmt: skip
@@ -169,12 +169,12 @@ class Cells:
 
     @property
     def live_terms(self) -> int:
-        return int(self.used[_TERMS])
+        return int(self.used[TERMS])
 
     @property
     def filled(self) -> int:
         """An upper bound on the number of cells."""
-        return int(self.used[_FILLED])
+        return int(self.used[FILLED])
 
     def hold(self, terms: int, cells: int = 0) -> None:
         self.blocks = grown(self.blocks, len(self.blocks), terms, zeros=True)
@@ -189,7 +189,7 @@ class Cells:
         self.hold(n_terms)
         done, total = 0, targets.slots.shape[1] * int(work.bounds[-1])
         while True:
-            done = _count_rows(
+            done = count_rows(
                 work.ids, work.times, work.bounds, targets.slots, targets.weights, counting, done, self.blocks,
                 self.cells, self.used, self.masses,
             )  # fmt: skip

@@ -14,12 +14,13 @@ from tallybayes.columns.text import cells, features, weights
 from tallybayes.columns.text.cells import Cells
 from tallybayes.columns.text.scorer import Scorer
 from tallybayes.columns.text.selection import Corpus
-from tallybayes.columns.text.single import LONGEST_BYTES, SingleScorer
+from tallybayes.columns.text.single import LONGEST_BYTES, SCORE, SingleScorer
 from tallybayes.errors import DataWarning, InputError, listed
 from tallybayes.jit import Flags, Floats, Ids, Ints
 from tallybayes.text import keys
 from tallybayes.text.analyzer import RUN_BYTES, Analyzer, workspace
 from tallybayes.text.options import COUNTS, Text
+from tallybayes.text.terms import terms_bound
 from tallybayes.text.texts import Texts, join_texts
 from tallybayes.text.vocabulary import Vocabulary
 from tallybayes.threads import share
@@ -43,6 +44,7 @@ class TextColumn(Column):
         self.counting = COUNTS.index(counts) | cells.NORMALISED * (variant == "auto")
         self.analyzer = Analyzer(options, rich=variant == "auto")
         self.vocabulary, self.cells = Vocabulary(), Cells(n_slots)
+        self.correction = Cells(n_slots)  # empty unless the model is refined
         self.scorer = Scorer(options, variant, self.counting)
         self._single: SingleScorer | None = None
         self._is_bound = False
@@ -89,7 +91,8 @@ class TextColumn(Column):
         if len(self.vocabulary) == 1:  # a copy needs no new ids
             n_slots = len(self.cells.masses)
             self.vocabulary, self.cells = deepcopy(other.vocabulary), deepcopy(other.cells)
-            self.cells.move_slots(slots, n_slots)
+            self.correction = deepcopy(other.correction)
+            self.move_slots(slots, n_slots)
             return
         terms, listed_cells = other.cells.translated(self.vocabulary.translate(other.vocabulary, learn=sign > 0), slots)
         listed_cells[:, cells.COUNT :] *= sign
@@ -107,6 +110,7 @@ class TextColumn(Column):
 
     def move_slots(self, slots: Ids, n_slots: int) -> None:
         self.cells.move_slots(slots, n_slots)
+        self.correction.move_slots(slots, n_slots)
 
     def _keep_to_budget(self) -> None:
         budget = self.options.max_terms
@@ -144,7 +148,7 @@ class TextColumn(Column):
     def weigh(self, recipe: Recipe, mix: Floats) -> Floats | None:
         if recipe.multilabel and self.variant == "bernoulli":
             raise InputError("The Bernoulli variant takes one label a text. Use 'auto' or 'multinomial' for several.")
-        self.scorer.refresh(self.vocabulary, self.cells, recipe, mix)
+        self.scorer.refresh(self.vocabulary, self.cells, self.correction, recipe, mix)
         self._is_bound = False
         return self.scorer.selection.absent
 
@@ -168,9 +172,15 @@ class TextColumn(Column):
             self._is_bound = True
         return self._single
 
+    def make_room(self, size: int) -> None:
+        """Let `single` count a text of so many bytes in place, from the next weighing."""
+        terms = terms_bound(2 * size, 1, self.analyzer.views)
+        self.vocabulary.reserve(terms, 3 * size + 64)
+        self.cells.hold(len(self.vocabulary) + terms, self.cells.filled + terms * (1 + 2 * len(self.cells.masses)))
+
     def score_one(self, value: Any, scores: Floats) -> float:
         if type(value) is str and len(value) <= LONGEST_BYTES // 4 and (single := self.single()):
-            single.best(value.encode("utf-8", "surrogatepass"), single.packed)
+            single.read(value.encode("utf-8", "surrogatepass"), single.packed, SCORE)
             scores += single.scores[0]
             return float(single.share[0])
         return super().score_one(value, scores)
@@ -221,7 +231,11 @@ class TextColumn(Column):
 
     def _arrays(self, kept: Flags) -> Arrays:
         ids, ordered, spellings = self.vocabulary.canonical(kept)
-        return {"keys": ordered, "spellings": spellings, **self.cells.arrays(ids, kept[ids])}
+        arrays = {"keys": ordered, "spellings": spellings, **self.cells.arrays(ids, kept[ids])}
+        if self.correction.filled:
+            self.correction.hold(len(kept))
+            arrays |= {f"correction/{name}": part for name, part in self.correction.arrays(ids, kept[ids]).items()}
+        return arrays
 
     def restore(self, arrays: Arrays) -> None:
         ordered = arrays["keys"]
@@ -230,3 +244,8 @@ class TextColumn(Column):
             raise ValueError("its terms and cells don't match")
         self.vocabulary = Vocabulary.from_canonical(ordered, arrays["spellings"])
         self.cells.restore(arrays)
+        self.correction = Cells(len(self.cells.masses))
+        if own := {name.removeprefix("correction/"): arrays[name] for name in arrays if name.startswith("correction/")}:
+            if self.variant != "auto":
+                raise ValueError("it has a correction that its variant can't use")
+            self.correction.restore(own)

@@ -8,7 +8,8 @@ classes were one size, it has three features for that class, each 0 where the cl
     z / (sum of z + alpha)    the class's share of the term
 
 A fourth, log(mean class mass / class mass), forgives a small class for not having met the term. A multi-label
-model also has features for the slot of all rows, which each label is compared with.
+model also has features for the slot of all rows, which each label is compared with. The last kind of feature is
+the score of a refined model's linear correction.
 """
 
 import math
@@ -22,9 +23,8 @@ from tallybayes.text import keys
 ALPHA = 0.05
 VIEWS, BANDS, BASES = 7, 5, 3
 SIZE_FEATURES = VIEWS * BANDS * BASES
-BACKGROUND_FEATURES = SIZE_FEATURES + BANDS
-FEATURES = BACKGROUND_FEATURES
-MULTILABEL_FEATURES = BACKGROUND_FEATURES + BANDS * BASES
+CORRECTION = SIZE_FEATURES + BANDS
+BACKGROUND_FEATURES = CORRECTION + 1
 
 # The built-in mix was fitted on the training rows of nine corpora, in subsets of 20 to 4,500 rows.
 _VIEW_NUMBERS = {keys.PAIR: 1, keys.PREFIX: 2, keys.SHAPE: 3, keys.LEAD: 4, keys.GAP: 5}
@@ -37,8 +37,10 @@ _MULTILABEL_BY_BAND = _BY_BAND
 _MULTILABEL_FOR_SIZE = _FOR_SIZE
 _BACKGROUND = np.zeros((BANDS, BASES))
 
-_BUILT_IN = np.concatenate([np.tile(_BY_BAND.ravel(), VIEWS), _FOR_SIZE])
-_MULTILABEL = np.concatenate([np.tile(_MULTILABEL_BY_BAND.ravel(), VIEWS), _MULTILABEL_FOR_SIZE, _BACKGROUND.ravel()])
+_BUILT_IN = np.concatenate([np.tile(_BY_BAND.ravel(), VIEWS), _FOR_SIZE, [0.0]])
+_MULTILABEL = np.concatenate(
+    [np.tile(_MULTILABEL_BY_BAND.ravel(), VIEWS), _MULTILABEL_FOR_SIZE, [0.0], _BACKGROUND.ravel()]
+)
 
 
 def built_in(multilabel: bool) -> Floats:
@@ -59,6 +61,7 @@ def _covariance(multilabel: bool) -> Floats:
     spread = np.tile([0.12, 0.2, 0.4], VIEWS * BANDS)
     covariance = np.eye(len(mean)) * 0.1**2
     covariance[BACKGROUND_FEATURES:, BACKGROUND_FEATURES:] *= 25
+    covariance[CORRECTION, CORRECTION] = 2.0**2
     covariance[:SIZE_FEATURES, :SIZE_FEATURES] = shape * np.outer(spread, spread)
     by_view = np.outer(mean[:SIZE_FEATURES], mean[:SIZE_FEATURES]) * together(False, True, True)
     covariance[:SIZE_FEATURES, :SIZE_FEATURES] += 0.35**2 * by_view
@@ -80,7 +83,8 @@ def fill_units(classes: int, mass_per_row: float, columns: int, units: Floats) -
         if feature < SIZE_FEATURES:
             units[feature] = VIEW_WEIGHTS[feature // (BANDS * BASES)] * (shares if feature % BASES == 2 else logarithms)
         else:
-            units[feature] = sizes if feature < BACKGROUND_FEATURES else logarithms
+            units[feature] = sizes if feature < CORRECTION else logarithms
+    units[CORRECTION] = 1.0
 
 
 @step

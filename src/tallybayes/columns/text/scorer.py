@@ -26,9 +26,9 @@ class Scorer:
         self.places, self.cached = np.zeros(0, np.int64), np.empty(0)
         self._lock = threading.Lock()
 
-    def refresh(self, vocabulary: Vocabulary, cells: Cells, recipe: Recipe, mix: Floats) -> None:
+    def refresh(self, vocabulary: Vocabulary, cells: Cells, correction: Cells, recipe: Recipe, mix: Floats) -> None:
         """Takes time in proportion to the classes, unless the options need a pass over the corpus."""
-        self.vocabulary, self.cells, self.recipe = vocabulary, cells, recipe
+        self.vocabulary, self.cells, self.correction, self.recipe = vocabulary, cells, correction, recipe
         n_terms, setup = len(vocabulary), self.setup
         if self.needs_corpus:
             self.selection = selection.select(Corpus(vocabulary, cells, recipe), cells.masses, self.options)
@@ -43,16 +43,19 @@ class Scorer:
         )
         weights.prepare(recipe.rows, self.selection.masses, self.selection.terms, mix, setup, self.by_slot, self.units)
         cells.hold(n_terms)
-        self.places = grown(self.places, 0, n_terms, zeros=True)
-        self.cached = grown(self.cached, 0, weights.WORDS_PER_TERM * n_terms + weights.WORDS_PER_CELL * cells.filled)
+        # Sized for all that the tally has room for, so that learning a row seldom outgrows them.
+        room = weights.WORDS_PER_TERM * len(cells.blocks) + weights.WORDS_PER_CELL * (
+            len(cells.cells) + correction.filled
+        )
+        self.places, self.cached = grown(self.places, 0, len(cells.blocks), zeros=True), grown(self.cached, 0, room)
         self._until_complete = 8 * n_terms
 
     @property
     def arrays(self) -> tuple[np.ndarray, ...]:
         """`weights.derive`'s arguments, after the ids."""
         return (
-            self.vocabulary.known, self.cells.blocks, self.cells.cells, self.selection.factors, self.setup,
-            self.by_slot, self.units, self.scratch, self.places, self.cached,
+            self.vocabulary.known, self.cells.blocks, self.cells.cells, self.correction.blocks, self.correction.cells,
+            self.selection.factors, self.setup, self.by_slot, self.units, self.scratch, self.places, self.cached,
         )  # fmt: skip
 
     def add_scores(self, work: Workspace, scores: Floats, known: Floats) -> None:

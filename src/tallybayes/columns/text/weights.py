@@ -6,6 +6,7 @@ when a text first needs them and cached until the tally changes, so learning a r
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -53,7 +54,7 @@ def boost_of(factor: float, count: int, setup: Floats) -> float:
 
 
 @inlined
-def known_share(known_terms: int) -> float:
+def known_share(known_terms: Any) -> Any:
     return known_terms / (known_terms + _FADE)
 
 
@@ -142,11 +143,12 @@ def _textbook(own: Ints, count: int, mass: int, setup: Floats, by_slot: Floats, 
 
 @kernel
 def derive(
-    ids: Ids, known: Ints, blocks: Ids, cells: Ints, factors: Floats, setup: Floats, by_slot: Floats, units: Floats,
-    lifts: Floats, places: Ints, cached: Floats,
+    ids: Ids, known: Ints, blocks: Ids, cells: Ints, fix_blocks: Ids, fixes: Ints, factors: Floats, setup: Floats,
+    by_slot: Floats, units: Floats, lifts: Floats, places: Ints, cached: Floats,
 ) -> None:  # fmt: skip
     """Cache the weights of those of these terms that lack them.
 
+    fixes   : the cells of a refined column's correction; `fix_blocks` may end before the last term
     factors : (n_terms,), what each term's evidence is multiplied by, with 0 for a term not in use; or empty
     lifts   : (slots,); scratch
     """
@@ -169,19 +171,26 @@ def derive(
             scale = _tuned(known[term], own, count, setup, by_slot, units[1], lifts)
         else:
             common = _textbook(own, count, mass, setup, by_slot, lifts)
-        if slots <= WORDS_PER_TERM + WORDS_PER_CELL * len(own):  # a vector sum then beats scattered ones
-            places[term] = epoch + free << 16 | DENSE
+        fix, fixed = (fix_blocks[term, START] + 0, fix_blocks[term, SIZE] + 0) if term < len(fix_blocks) else (0, 0)
+        pairs = len(own) + fixed
+        is_dense = slots <= WORDS_PER_TERM + WORDS_PER_CELL * pairs  # a vector sum then beats scattered ones
+        places[term] = epoch + free << 16 | (DENSE if is_dense else pairs)
+        if is_dense:
             for slot in range(slots):
                 cached[free + slot] = boost * (common + scale * by_slot[OFFSET, slot])
-            for cell in range(len(own)):
-                cached[free + own[cell, SLOT]] += boost * lifts[cell]
-            free += slots
         else:
-            places[term] = epoch + free << 16 | len(own)
             cached[free], cached[free + 1] = boost * common, boost * scale
-            for cell in range(len(own)):
-                cached[free + 2 + 2 * cell], cached[free + 3 + 2 * cell] = own[cell, SLOT], boost * lifts[cell]
-            free += 2 + 2 * len(own)
+        for pair in range(pairs):
+            if pair < len(own):
+                slot, lift = own[pair, SLOT], boost * lifts[pair]
+            else:
+                cell = fix + pair - len(own)
+                slot, lift = fixes[cell, SLOT], fixes[cell, MASS] / ONE * units[1, features.CORRECTION]
+            if is_dense:
+                cached[free + slot] += lift
+            else:
+                cached[free + 2 + 2 * pair], cached[free + 3 + 2 * pair] = slot, lift
+        free += slots if is_dense else 2 + 2 * pairs
     setup[FREE] = free
 
 
