@@ -11,6 +11,9 @@ __version__ = "0.1.0"
 _HOMES = {
     "NaiveBayes": "tallybayes.estimator",
     "load": "tallybayes.estimator",
+    "Category": "tallybayes.columns.category.options",
+    "Number": "tallybayes.columns.number.options",
+    "Date": "tallybayes.columns.date.options",
     "Text": "tallybayes.text.options",
     "tokenize": "tallybayes.text.analyzer",
 }

@@ -130,6 +130,10 @@ class Column(ABC):
     def count(self, data: Any, targets: Targets, threads: int) -> None:
         """Add the rows to the tally. Every weight is above 0."""
 
+    def can_count(self, data: Any, weights: Floats) -> bool:
+        """Whether `count` is sure to leave every count within range."""
+        return True
+
     @abstractmethod
     def add(self, other: Self, slots: Ids, sign: int) -> None:
         """Add (1) or subtract (-1) another tally, whose slot s is our slots[s]."""

@@ -105,6 +105,8 @@ class Model:
             if tune and settings.is_tuned:
                 sample.add(batch, tally.columns)
         tally.advise(rows)
+        if tune:  # otherwise more classes may be on their way
+            settings.check_class_weight(tally.classes)
         return cls.from_tally(settings, tally, sample, n_jobs)
 
     @classmethod
@@ -132,7 +134,9 @@ class Model:
                 raise InputError("A refined model can't forget. Train it again without those rows, or without refine.")
             if learn is not None:
                 self._check_priors(learn.classes)
+            held_out = self.held_out
             self._changed()
+            self.held_out = held_out  # a refusal leaves it be
             if forget is not None:
                 self.tally.subtract(forget)
             try:
@@ -142,6 +146,7 @@ class Model:
                 if forget is not None:
                     self.tally.add(forget)
                 raise
+            self.held_out = None
 
     def learn(self, examples: Stream) -> None:
         self.change(learn=self.count(examples))

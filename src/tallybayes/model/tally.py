@@ -32,6 +32,7 @@ class Tally:
             name: kinds.make_column(name, column, variant, classes.n_slots) for name, column in options.items()
         }
         self.ledger = Ledger()
+        self._settled_classes = 0  # those of the model that these rows are counted for, which nobody questions
         texts = [name for name, column in self.columns.items() if column.kind == "text"]
         self.plain_name = texts[0] if len(texts) == 1 else ("body" if "body" in texts else None)
 
@@ -50,7 +51,9 @@ class Tally:
         return tally, make_batch(tally.read_rows(table), tally.columns, table.rows, labels, tally.classes, examples)
 
     def empty(self) -> "Tally":
-        return Tally(self.variant, self.options, self.classes.having(()))
+        twin = Tally(self.variant, self.options, self.classes.having(()))
+        twin._settled_classes = len(self.classes)
+        return twin
 
     def copy(self) -> "Tally":
         twin = self.empty()
@@ -117,7 +120,7 @@ class Tally:
 
     def read(self, examples: Examples) -> Batch:
         """Check the rows and their labels. Changes nothing."""
-        table, labels = as_table(examples.rows), read_labels(examples.labels)
+        table, labels = as_table(examples.rows), read_labels(examples.labels, self.classes)
         return make_batch(self.read_rows(table), self.columns, table.rows, labels, self.classes, examples)
 
     def count(self, batch: Batch, threads: int) -> None:
@@ -125,8 +128,12 @@ class Tally:
             return
         total = self.total + float(batch.targets.weights.sum())
         classes = self._admitting(batch.classes, total)
-        if len(classes) > max(_TOO_MANY_CLASSES, (self.total + len(batch)) / 2):
+        is_growing = classes is not self.classes
+        if is_growing and len(classes) - self._settled_classes > max(_TOO_MANY_CLASSES, (self.total + len(batch)) / 2):
             raise InputError(_question(classes))
+        weights = batch.targets.weights
+        if full := [name for name, column in self.columns.items() if not column.can_count(batch.data[name], weights)]:
+            raise InputError(_overflow(full))
         self._move_to(classes)
         targets = batch.under(classes).targets
         for name, column in self.columns.items():
@@ -143,7 +150,7 @@ class Tally:
         full = [name for name, column in self.columns.items() if not column.can_add(other.columns[name], slots, 1)]
         if full:
             self._move_to(before)
-            raise InputError(f"The counts of {listed(full)} would pass what a model can hold. Use smaller weights.")
+            raise InputError(_overflow(full))
         self._apply(other, slots, 1)
 
     def subtract(self, other: "Tally") -> None:
@@ -216,6 +223,10 @@ def check_same(mine: Mapping[str, Any], theirs: Mapping[str, Any]) -> None:
                 f"The models differ in {name}: {value!r} against {theirs.get(name)!r}. "
                 "Train both with the same options to merge them."
             )
+
+
+def _overflow(columns: list[str]) -> str:
+    return f"The counts of {listed(columns)} would pass what a model can hold. Scale the weights down."
 
 
 def _question(classes: Classes) -> str:

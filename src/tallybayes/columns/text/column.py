@@ -79,6 +79,12 @@ class TextColumn(Column):
         share(data.runs(RUN_BYTES), count_runs, min(threads, _MOST_COUNTERS))
         self._keep_to_budget()
 
+    def can_count(self, data: Texts, weights: Floats) -> bool:
+        # A row's mass is at most its number of terms; once it is normalised, the root of that.
+        terms = (data.sizes() + 1.0) * self.options.ngram_range[1]
+        masses = np.sqrt(8 * terms) if self.counting & cells.NORMALISED else terms
+        return float(self.cells.masses.sum(dtype=float) + ONE * (masses * weights).sum()) < 2.0**62
+
     def _expect(self, size: int) -> None:
         """Size the arrays for a first batch of so many bytes, by Heaps' law, to spare them most of their growing."""
         if len(self.vocabulary) == 1:
@@ -118,13 +124,12 @@ class TextColumn(Column):
             return
         rows = np.ones(len(self.cells.masses))
         corpus = Corpus(self.vocabulary, self.cells, Recipe(self.variant, None, rows, False, 1))
-        counts = corpus.rate("frequency")[0]
+        chosen = corpus.best(corpus.rate("frequency")[0], corpus.sizes > 0, budget // 2)[0]
         del corpus
-        cutoff = np.partition(counts, -(budget // 2))[-(budget // 2)]
-        self.keep(counts > cutoff)
+        self.keep(chosen)
         message = (
-            f"The vocabulary of {self.name!r} passed its budget of {budget:,} terms, so those seen in {cutoff:g} "
-            "rows or fewer were dropped, and the model can no longer forget. Raise Text(max_terms=...) to keep them."
+            f"The vocabulary of {self.name!r} passed its budget of {budget:,} terms, so the rarer half "
+            "were dropped, and the model can no longer forget. Raise Text(max_terms=...) to keep them."
         )
         warnings.warn(message, DataWarning, stacklevel=2)
 
