@@ -24,7 +24,7 @@ _WHOLE = re.compile(r"[+-]?\d+(?:[.,]0+)?(?:e\d+)?", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Roles:
-    """What the columns are for. One left as None is as in training, which a model's metadata recalls."""
+    """What the columns are for. One left as None is as in training, as a model's metadata recalls; "" is none."""
 
     target: str | None = None
     labels: Sequence[str] = ()  # in place of a target: one label for every row, or one for each input
@@ -59,11 +59,12 @@ class Labeller:
         self.found = roles  # with each column as the latest batch spells it
         self.rows = self.skipped = 0
         self._recalled = model.metadata if model else {}
+        self._learnt = list(model.tally.columns) if model else []
 
     def expected(self) -> list[str]:
         """The columns that help a reader to find the header."""
         targets = [self.roles.target] if self.roles.target else [self._recalled.get("target"), *_USUAL_TARGETS]
-        names = [*targets, self.roles.weights, self.roles.groups, *(self.model.tally.columns if self.model else ())]
+        names = [*targets, self.roles.weights, self.roles.groups, *self._learnt]
         return list(filter(None, names))
 
     def __call__(self, batch: pa.RecordBatch, label: str | None = None) -> tuple[pa.RecordBatch, Examples]:
@@ -81,7 +82,9 @@ class Labeller:
         elif not (self.model or self.rows) and label is None:
             _refuse_amounts(labels, found.target)
         self.rows += batch.num_rows
-        rows = features(batch, self.model, without=(found.target, found.weights, found.groups))
+        # A model's own column may weigh or group the rows too.
+        aside = [name for name in (found.weights, found.groups) if name and not find_column(name, self._learnt)]
+        rows = features(batch, self.model, without=(found.target, *aside))
         if not rows.num_columns:
             raise InputError(
                 f"There is nothing to learn from besides {listed(batch.schema.names)}. "
@@ -91,12 +94,12 @@ class Labeller:
         return batch, Examples(rows, labels, weights, batch.column(found.groups) if found.groups else None)
 
     def _find(self, names: list[str], *, needs_target: bool) -> Roles:
-        learnt = self.model.tally.columns if self.model else {}
-
         def column(role: str, purpose: str, usual: Sequence[str] = ()) -> str | None:
             if (given := getattr(self.roles, role)) is not None:
-                return existing(given, names, purpose)
-            guesses = [name for name in (self._recalled.get(role), *usual) if name and not find_column(name, [*learnt])]
+                return existing(given, names, purpose) if given else None
+            guesses = [
+                name for name in (self._recalled.get(role), *usual) if name and not find_column(name, self._learnt)
+            ]
             return next(filter(None, (find_column(name, names) for name in guesses)), None)
 
         target = column("target", "of labels", _USUAL_TARGETS)
@@ -116,7 +119,7 @@ class Labeller:
         if self.skipped:
             rows = "1 row that has" if self.skipped == 1 else f"{self.skipped:,} rows that have"
             warnings.warn(f"Skipped {rows} no label in {self.found.target!r}.{hint}", DataWarning, stacklevel=2)
-        if self._recalled.get("weights") and not self.found.weights:
+        if self._recalled.get("weights") and self.roles.weights is None and not self.found.weights:
             message = f"There is no column {self._recalled['weights']!r} as in training, so each row weighs 1."
             warnings.warn(message, DataWarning, stacklevel=2)
 

@@ -35,6 +35,11 @@ def as_examples(
     return (_from_batch(batch, y, weights, groups) for batch in X)
 
 
+def recalled(examples: Examples | Iterable[Examples]) -> dict[str, str]:
+    """For the metadata of a model that was fitted on a file: its target and the like, which later files may omit."""
+    return getattr(examples, "metadata", {})
+
+
 def row_batches(X: Any, model: Model) -> Iterable[Any]:
     """Rows to predict, in one batch or more. Here a string is never a file: it would be mistaken for a text."""
     if _is_file(X):

@@ -8,13 +8,14 @@ from typing import Any
 import click
 
 from tallybayes import __version__
-from tallybayes.cli import console, deciding, demo, inspecting, offering, predicting, training, updating
+from tallybayes.cli import console, deciding, demo, evaluating, inspecting, offering, predicting, training, updating
 from tallybayes.errors import DataWarning, InputError
 
 BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
 _SECTIONS = {
     "Start here": [demo.demo, offering.lesson],
     "Train and use": [training.train, predicting.predict, predicting.explain, offering.serve],
+    "Measure": [evaluating.evaluate, evaluating.cross_validate, evaluating.report],
     "Look inside": [inspecting.info, inspecting.terms, inspecting.scorecard],
     "Change a model": [
         updating.learn,
@@ -32,7 +33,7 @@ class Program(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{command.name:<9}", command.get_short_help_str(80)) for command in commands])
+                formatter.write_dl([(f"{command.name:<14}", command.get_short_help_str(80)) for command in commands])
 
     def invoke(self, ctx: click.Context) -> Any:
         for stream in (sys.stdout, sys.stderr):

@@ -1,6 +1,7 @@
 """`train`."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,12 +19,14 @@ USUAL_OUTPUT = "model.tally"
 
 
 def fit(
-    source: "Labelled", jobs: int | None, method: dict[str, Any], columns: dict[str, Any], text: dict[str, Any]
+    source: "Labelled", jobs: int | None = None, through: Callable[[Any], Any] = iter, **choices: dict[str, Any]
 ) -> "Model":
+    """`through` may keep some of the examples back."""
     from tallybayes.model import Model
 
+    choices = choices or {"method": {}, "columns": {}, "text": {}}
     with progress("Counting", source.sources, then="Tuning") as tracked:
-        model = Model.fit(*settings.settle(tracked(source), method, columns, text), jobs)
+        model = Model.fit(*settings.settle(through(tracked(source)), **choices), jobs)
     model.metadata.update(source.metadata)
     if len(model.classes) == 1 and not model.classes.multilabel:
         console.note(
@@ -61,7 +64,7 @@ def train(
     files.check_new_file(output, [*data, *filter(None, [choices["text"].get("stop_words")])], ".tally")
     decision, started = deciding.Rules(**rules), time.perf_counter()
     source = files.labelled(data, roles, reading)
-    model = fit(source, jobs, **choices)
+    model = fit(source, jobs, iter, **choices)
     decision.apply(model, None if model.held_out else source)
     model.save(output)
     summary.show_model(model.info(), most_classes=12)
