@@ -39,3 +39,16 @@ def texts():
 @pytest.fixture(scope="session")
 def tagged():
     return make_tagged
+
+
+@pytest.fixture(scope="session")
+def loans():
+    def make(rows, seed=0):
+        random = np.random.default_rng(seed)
+        months, home = random.integers(6, 60, rows), random.choice(["own", "rent", "free"], rows)
+        is_bad = random.random(rows) < 1 / (1 + np.exp(3 - months / 15 - (home == "rent")))
+        income = np.where(random.random(rows) < 0.1, np.nan, random.normal(50, 9, rows).round(1))
+        table = {"months": months.tolist(), "home": home.tolist(), "income": income.tolist()}
+        return table, np.where(is_bad, "bad", "good").tolist()
+
+    return make

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.columns.table import column_values
+from tallybayes.columns.table import as_table, column_values
 from tallybayes.errors import InputError
 from tallybayes.model import Examples, Model, Settings
-from tallybayes.model.batch import read_weights
+from tallybayes.model.batch import Batch, read_weights
+from tallybayes.model.decision import Decision
+from tallybayes.model.tally import Tally
+from tallybayes.threads import thread_count
 
 
 def fitted_model(model: Any) -> Model | None:
@@ -27,11 +30,19 @@ def settings_of(model: Any) -> Settings:
     if model is None or isinstance(model, Settings):
         return model or Settings()
     if isinstance(model, Model):
-        return replace(model.settings, columns=model.tally.options)
+        return model.settings
     params = model.get_params() if hasattr(model, "get_params") else {}
     if "variant" not in params:
         raise InputError(f"A {type(model).__name__} isn't a tallybayes model. Give a NaiveBayes first, then the rows.")
     return Settings(**{field.name: params[field.name] for field in fields(Settings)})
+
+
+def decision_of(model: Any) -> Decision:
+    return fitted.decision if (fitted := fitted_model(model)) else Decision()
+
+
+def threads_of(model: Any) -> int:
+    return model.threads if isinstance(model, Model) else thread_count(getattr(model, "n_jobs", None))
 
 
 def stream_of(rows: Any, labels: Any, weights: Any = None, groups: Any = None) -> Iterator[Examples]:
@@ -45,6 +56,18 @@ def stream_of(rows: Any, labels: Any, weights: Any = None, groups: Any = None) -
         if not isinstance(examples, Examples):
             raise InputError("The rows have no labels. Give the labels too, or batches of Examples.")
         yield examples
+
+
+def read_batches(model: Any, stream: Iterable[Examples]) -> Iterator[tuple[Tally, Examples, Batch]]:
+    """An empty tally, of a `Model`'s columns or else the first rows'; each batch as a `Table`, and as that reads it."""
+    settings, tally = settings_of(model), model.tally.empty() if isinstance(model, Model) else None
+    for given in stream:
+        examples = replace(given, rows=as_table(given.rows))
+        if tally is None:
+            tally, batch = Tally.suiting(examples, settings.variant, settings.columns)
+        else:
+            batch = (model.tally if isinstance(model, Model) else tally).read(examples)
+        yield tally, examples, batch
 
 
 def group_names(examples: Examples, rows: int) -> list[Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tallybayes.evaluation import curves, intervals
 from tallybayes.evaluation.figures import ClassFigures, Evaluation
-from tallybayes.evaluation.scored import Scored, marks_of
+from tallybayes.evaluation.scored import Scored
 from tallybayes.jit import Flags, Floats
 from tallybayes.model.batch import Batch
 from tallybayes.model.decision import Decision
@@ -33,7 +33,7 @@ class Scoreboard:
         """The batch may have classes that the model lacks."""
         weights, own, count = batch.targets.weights, batch.targets.slots, len(self.classes)
         slots = batch.under(self.classes).targets.slots
-        marks = marks_of(slots, count)
+        marks = curves.marks_of(slots, count)
         for labels in own.T:
             sizes = np.bincount(labels + 1, weights, len(batch.classes) + 1)[1:].tolist()
             self.actual.update({label: size for label, size in zip(batch.classes.values, sizes, strict=False) if size})

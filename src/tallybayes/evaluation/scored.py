@@ -72,10 +72,3 @@ def _against_the_rest(scores: Floats) -> Floats:
     log_odds = others - np.log1p((rest[:, None] - shares) * np.exp(second)[:, None])
     log_odds[leaders] = -second - np.log(rest)
     return log_odds
-
-
-def marks_of(slots: np.ndarray, classes: int) -> Flags:
-    """(rows, classes) of flags, from rows' slots, which may hold -1 and the slot that counts every row."""
-    marks = np.zeros((len(slots), classes + 2), bool)
-    np.put_along_axis(marks, slots, True, axis=1)
-    return marks[:, :classes]
