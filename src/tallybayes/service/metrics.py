@@ -37,7 +37,9 @@ class Metrics:
         waiting = backlog.last - backlog.folded if backlog else 0
         yield GaugeMetricFamily("tallybayes_model_rows", "Rows that the model holds", rows)
         yield GaugeMetricFamily("tallybayes_journal_changes", "Changes not yet folded into the model's file", waiting)
-        yield GaugeMetricFamily("tallybayes_file_readable", "0 while the model's file is broken", not replica.file_fault)
+        yield GaugeMetricFamily(
+            "tallybayes_file_readable", "0 while the model's file is broken", not replica.file_fault
+        )
 
     def text(self) -> bytes:
         return generate_latest(self._registry)

@@ -74,7 +74,9 @@ def _announce(options: Options, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     learning = "on" if options.token else "off: set TALLYBAYES_TOKEN to turn it on"
-    print(f"Serving {options.path} at {address} (Ctrl+C stops it). Learning is {learning}.", file=sys.stderr, flush=True)
+    print(
+        f"Serving {options.path} at {address} (Ctrl+C stops it). Learning is {learning}.", file=sys.stderr, flush=True
+    )
 
 
 def _config(factory: Callable[[], Gate], workers: int) -> uvicorn.Config:

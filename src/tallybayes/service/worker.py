@@ -70,7 +70,7 @@ class Worker:
             verdicts = replica.model.decide_one(request.rows[0], top=request.top) if replica.is_warm else None
         finally:
             replica.busy.release()
-        return verdicts and self._predictions(verdicts)
+        return None if verdicts is None else self._predictions(verdicts)
 
     def predict(self, body: bytes) -> bytes:
         request, replica = bodies.read(bodies.PredictRequest, body), self.replica

@@ -148,7 +148,9 @@ class Writer:
 
     def _start_over(self, backlog: Backlog) -> int:
         if waiting := backlog.last - backlog.folded:
-            log.warning("%s was replaced, and %d changes made to the former model go with it.", self.replica.path, waiting)
+            log.warning(
+                "%s was replaced, and %d changes made to the former model go with it.", self.replica.path, waiting
+            )
         self._is_erased = False
         return self.journal.start_over(backlog.position(self.replica.model))
 
