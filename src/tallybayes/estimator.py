@@ -1,19 +1,28 @@
 """`NaiveBayes`: the model as a scikit-learn estimator."""
 
+import warnings
 from dataclasses import fields
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+from sklearn.utils import Tags
 
 from tallybayes.columns.base import Evidence
 from tallybayes.jit import Floats
 from tallybayes.model import Examples, Model, Settings
+from tallybayes.model.attributes import attribute
 from tallybayes.model.decision import Threshold, Verdicts
 from tallybayes.model.explanation import Explanation
 from tallybayes.model.file import PathLike
 from tallybayes.model.labels import Classes, read_labels
+from tallybayes.threads import thread_count
+
+
+def _fitted(name: str) -> Any:
+    """One of scikit-learn's fitted attributes, derived when it is read. A model lacks those that don't suit it."""
+    return property(lambda self: attribute(self._model, name))
 
 
 class NaiveBayes(ClassifierMixin, BaseEstimator):
@@ -76,10 +85,51 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         """From held-out training rows, at the last tuning; None if there was none."""
         return self._model.state.mix.accuracy
 
+    n_features_in_ = _fitted("n_features_in_")
+    feature_names_in_ = _fitted("feature_names_in_")
+    class_count_ = _fitted("class_count_")
+    class_prior_ = _fitted("class_prior_")
+    class_log_prior_ = _fitted("class_log_prior_")
+    feature_count_ = _fitted("feature_count_")
+    feature_log_prob_ = _fitted("feature_log_prob_")
+    theta_ = _fitted("theta_")
+    var_ = _fitted("var_")
+    categories_ = _fitted("categories_")
+    n_categories_ = _fitted("n_categories_")
+    category_count_ = _fitted("category_count_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.sparse = inputs.allow_nan = inputs.string = inputs.dict = True
+        inputs.categorical = self.variant == "categorical"
+        inputs.positive_only = self.variant in ("multinomial", "complement")
+        tags.classifier_tags.multi_label = True
+        # These model counts and presence, so scikit-learn's test of blobs in a plane is beyond them, as it is its own.
+        tags.classifier_tags.poor_score = self.variant in ("multinomial", "complement", "bernoulli")
+        return tags
+
+    def set_params(self, **params: Any) -> Self:
+        """`n_jobs` holds at once, and the others from the next fit."""
+        super().set_params(**params)
+        self._use_threads()
+        return self
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._use_threads()
+
+    def _use_threads(self) -> None:
+        if "model_" in vars(self):
+            self.model_.threads = thread_count(self.n_jobs)
+
     # Learning
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Rows of one group, such as one author's, are held out together in tuning."""
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected. It was read as y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
         self.model_ = Model.fit(self._settings(), Examples(X, y, sample_weight, groups), self.n_jobs)
         return self
 

@@ -1,0 +1,1 @@
+"""A whole matrix of numbers as one column of a model."""

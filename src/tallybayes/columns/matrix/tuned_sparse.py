@@ -1,0 +1,114 @@
+"""The "auto" variant for a matrix that is mostly zeros: a row is read as a text, whose words are its other cells.
+
+A cell gives two terms: its column with its sign, and its column with its value to within a factor of two. All the
+rest is a text column's work, so the tally is sparse and exact, and the tuning is the same.
+"""
+
+from typing import Any, Self, cast
+
+import numpy as np
+
+from tallybayes.columns.base import Arrays, Features, Findings, Holdout, Prior, Recipe, Targets
+from tallybayes.columns.matrix.column import MatrixColumn
+from tallybayes.columns.matrix.options import Matrix
+from tallybayes.columns.matrix.rows import Rows
+from tallybayes.columns.text.column import TextColumn
+from tallybayes.jit import Floats, Ids, Ints, high_bits, kernel
+from tallybayes.text import keys
+from tallybayes.text.analyzer import Workspace, workspace
+from tallybayes.text.options import Text
+from tallybayes.text.vocabulary import Vocabulary
+
+_TERMS_A_CELL = 2
+_NO_SPELLINGS = np.zeros(0, np.int64)
+
+
+@kernel
+def _name_cells(values: Floats, bits: Ints, columns: Ids, spans: Ints, wanted: Ints, bounds: Ints) -> None:
+    count = bounds[0] = 0
+    for row in range(len(spans)):
+        for index in range(spans[row, 0], spans[row, 1]):
+            if abs(values[index]) > 0:
+                column = columns[index] + 1 if len(columns) else index - spans[row, 0] + 1
+                wanted[count] = keys.WORD << keys.VIEW_SHIFT | column << 1 | high_bits(bits[index], 63)
+                wanted[count + 1] = keys.SHAPE << keys.VIEW_SHIFT | column << 12 | high_bits(bits[index], 52)
+                count += _TERMS_A_CELL
+        bounds[row + 1] = count
+
+
+class _CellAnalyzer:
+    """Stands in for a text column's analyzer."""
+
+    def scan(self, rows: Rows, work: Workspace) -> None:
+        work.hold_terms(_TERMS_A_CELL * int(rows.sizes().sum()))
+        work.bounds = np.empty(len(rows) + 1, np.int64)
+        _name_cells(rows.values, rows.values.view(np.int64), rows.columns, rows.spans, work.wanted, work.bounds)
+
+    def find_terms(self, vocabulary: Vocabulary, work: Workspace, *, learn: bool = False) -> None:
+        work.ids[: work.bounds[-1]] = vocabulary.resolve(work.wanted[: work.bounds[-1]], _NO_SPELLINGS, learn=learn)
+
+    def look_up(self, rows: Rows, vocabulary: Vocabulary, work: Workspace) -> None:
+        self.scan(rows, work)
+        self.find_terms(vocabulary, work)
+        work.drop_repeats(vocabulary)
+
+
+class TunedSparseColumn(MatrixColumn):
+    def __init__(self, name: str, options: Matrix, variant: str, n_slots: int) -> None:
+        self.text: Any = cast(Any, TextColumn(name, Text(), variant, n_slots))  # its data is Rows, not Texts
+        self.analyzer = _CellAnalyzer()
+        self.text.analyzer = self.analyzer
+        super().__init__(name, options, variant, n_slots)
+
+    @property
+    def exact(self) -> bool:
+        return self.text.exact
+
+    @exact.setter
+    def exact(self, value: bool) -> None:
+        self.text.exact = value
+
+    def count(self, data: Rows, targets: Targets, threads: int) -> None:
+        self.text.count(data, targets, threads)
+
+    def add(self, other: Self, slots: Ids, sign: int) -> None:
+        self.text.add(other.text, slots, sign)
+
+    def can_add(self, other: Self, slots: Ids, sign: int) -> bool:
+        return self.text.can_add(other.text, slots, sign)
+
+    def move_slots(self, slots: Ids, n_slots: int) -> None:
+        self.text.move_slots(slots, n_slots)
+
+    def weigh(self, recipe: Recipe, mix: Floats) -> Floats | None:
+        return self.text.weigh(recipe, mix)
+
+    def score(self, data: Rows, scores: Floats, known: Floats, threads: int) -> None:
+        self.text.score(data, scores, known, threads)
+
+    def explain(self, value: Any, slot: int, against: int) -> Findings:
+        row = self.read(value)
+        with workspace() as work:
+            self.analyzer.scan(row, work)
+            self.analyzer.find_terms(self.text.vocabulary, work)
+            ids = work.ids[: work.bounds[1]].copy()
+        contrasts, is_known = self.text.contrasts(ids, slot, against)
+        weights = contrasts.reshape(-1, _TERMS_A_CELL).sum(axis=1) / np.sqrt(max(len(ids), 1))
+        columns, values = row.cells()
+        filled = np.abs(values) > 0
+        return self.findings(columns[filled], values[filled], np.where(is_known[::_TERMS_A_CELL], weights, np.nan))
+
+    def built_in(self, recipe: Recipe) -> Floats:
+        return self.text.built_in(recipe)
+
+    def prior(self, recipe: Recipe) -> Prior:
+        return self.text.prior(recipe)
+
+    def held_out(self, data: Rows, holdout: Holdout, features: Features, first: int, known: Floats) -> None:
+        self.text.held_out(data, holdout, features, first, known)
+
+    def arrays(self) -> Arrays:
+        return self.text.arrays()
+
+    def restore(self, arrays: Arrays) -> None:
+        self.text.restore(arrays)
