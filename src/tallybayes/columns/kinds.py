@@ -11,6 +11,7 @@ import numpy as np
 from tallybayes.columns.base import Column
 from tallybayes.columns.category.options import Category
 from tallybayes.columns.date.options import Date
+from tallybayes.columns.matrix.options import Matrix, settle_matrix
 from tallybayes.columns.number.options import Number
 from tallybayes.columns.table import PLAIN, Table
 from tallybayes.errors import DataWarning, InputError, listed
@@ -25,6 +26,7 @@ _KINDS: dict[str, tuple[type, str, str]] = {
     "category": (Category, "tallybayes.columns.category.column", "CategoryColumn"),
     "number": (Number, "tallybayes.columns.number.column", "number_column"),
     "date": (Date, "tallybayes.columns.date.column", "DateColumn"),
+    "matrix": (Matrix, "tallybayes.columns.matrix.forms", "matrix_column"),
 }
 IGNORE = "ignore"
 CHOICES = ("text", "category", "number", "date", IGNORE)
@@ -60,6 +62,10 @@ def settle(
 
     requested : the user's `columns`. With the labels, a copy of them is found and left out.
     """
+    if table.is_plain and variant in ("categorical", "gaussian") and table.holds_lists():
+        table = table.spread()  # these variants read no tokens
+    if (matrix := settle_matrix(table, requested, variant)) is not None:
+        return dict(matrix)
     if isinstance(requested, str) or not (requested is None or isinstance(requested, Iterable)):
         requested = _options(requested)
         settled = (
@@ -132,6 +138,8 @@ def _inferred(
     can_spot_copies = variant == "auto" and len(chosen) > 1 and codes is not None and codes.shape == (table.rows, 1)
     settled, notes = {}, []
     for name, options in chosen.items():
+        if options is _INFER and table.matrix is not None and variant != "categorical":
+            options = Number()
         if options is _INFER:
             options = infer(name, table.values[name], variant, len(chosen) == 1)
             if can_spot_copies and labels and codes is not None and isinstance(options, Category | Number):

@@ -1,7 +1,7 @@
 """`Matrix`: how a matrix of numbers is read, and the choice of how to model one."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -65,7 +65,7 @@ def settle_matrix(table: Table, requested: Any, variant: str) -> dict[str, Matri
     if table.is_plain and (isinstance(requested, Matrix) or (requested is None and table.holds_numbers())):
         raise InputError(f"The rows are single values, where a matrix has two dimensions. {RESHAPE}")
     if not isinstance(requested, Matrix):
-        if requested is not None and (isinstance(requested, Mapping) or table.matrix is None or variant == "auto"):
+        if requested is not None:
             return None
         most_singly = NARROW if table.is_numbered else _NARROW_FRAME
         if (variant == "auto" and table.width <= most_singly) or not table.is_numeric():
