@@ -1,7 +1,7 @@
 """`Matrix`: how a matrix of numbers is read, and the choice of how to model one."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
@@ -62,6 +62,8 @@ class Matrix:
 
 def settle_matrix(table: Table, requested: Any, variant: str) -> dict[str, Matrix] | None:
     """The one column that reads all of a table's numbers, or None if its columns are better taken one by one."""
+    if isinstance(requested, Mapping) and list(requested) == [MATRIX]:  # as a loaded model has its columns
+        requested = requested[MATRIX]
     if table.is_plain and (isinstance(requested, Matrix) or (requested is None and table.holds_numbers())):
         raise InputError(f"The rows are single values, where a matrix has two dimensions. {RESHAPE}")
     if not isinstance(requested, Matrix):

@@ -1,17 +1,18 @@
 """The "auto" variant for a matrix that is mostly zeros: a row is read as a text, whose words are its other cells.
 
-A cell gives two terms: its column with its sign, and its column with its value to within a factor of two. All the
-rest is a text column's work, so the tally is sparse and exact, and the tuning is the same.
+A cell gives a term for its column and sign, and may give one for its column and rough size. All the rest is a text
+column's work, so the tally is sparse and exact, and the tuning is the same.
 """
 
 from typing import Any, Self, cast
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tallybayes.columns.base import Arrays, Features, Findings, Holdout, Prior, Recipe, Targets
 from tallybayes.columns.matrix.column import MatrixColumn
 from tallybayes.columns.matrix.options import Matrix
-from tallybayes.columns.matrix.rows import Rows
+from tallybayes.columns.matrix.rows import Rows, read_matrix
 from tallybayes.columns.text.column import TextColumn
 from tallybayes.jit import Floats, Ids, Ints, high_bits, kernel
 from tallybayes.text import keys
@@ -19,7 +20,9 @@ from tallybayes.text.analyzer import Workspace, workspace
 from tallybayes.text.options import Text
 from tallybayes.text.vocabulary import Vocabulary
 
-_TERMS_A_CELL = 2
+_TERMS_A_CELL = 2  # at most
+# Smaller values have no size: in TF-IDF they swell in new texts, whose unknown words have been dropped.
+_SIZED = 0.5
 _NO_SPELLINGS = np.zeros(0, np.int64)
 
 
@@ -31,8 +34,8 @@ def _name_cells(values: Floats, bits: Ints, columns: Ids, spans: Ints, wanted: I
             if abs(values[index]) > 0:
                 column = columns[index] + 1 if len(columns) else index - spans[row, 0] + 1
                 wanted[count] = keys.WORD << keys.VIEW_SHIFT | column << 1 | high_bits(bits[index], 63)
-                wanted[count + 1] = keys.SHAPE << keys.VIEW_SHIFT | column << 12 | high_bits(bits[index], 52)
-                count += _TERMS_A_CELL
+                wanted[count + 1] = keys.SHAPE << keys.VIEW_SHIFT | column << 13 | high_bits(bits[index], 51)
+                count += 1 + (abs(values[index]) > _SIZED and values[index] != 1)
         bounds[row + 1] = count
 
 
@@ -87,16 +90,16 @@ class TunedSparseColumn(MatrixColumn):
         self.text.score(data, scores, known, threads)
 
     def explain(self, value: Any, slot: int, against: int) -> Findings:
-        row = self.read(value)
+        columns, values = self.read(value).cells()
+        columns, values = columns[np.abs(values) > 0], values[np.abs(values) > 0]
+        one_a_row = csr_array((values, columns, np.arange(len(values) + 1)), shape=(len(values), self.width))
         with workspace() as work:
-            self.analyzer.scan(row, work)
+            self.analyzer.scan(read_matrix(one_a_row), work)
             self.analyzer.find_terms(self.text.vocabulary, work)
-            ids = work.ids[: work.bounds[1]].copy()
+            ids, starts = work.ids[: work.bounds[-1]].copy(), work.bounds[:-1]
         contrasts, is_known = self.text.contrasts(ids, slot, against)
-        weights = contrasts.reshape(-1, _TERMS_A_CELL).sum(axis=1) / np.sqrt(max(len(ids), 1))
-        columns, values = row.cells()
-        filled = np.abs(values) > 0
-        return self.findings(columns[filled], values[filled], np.where(is_known[::_TERMS_A_CELL], weights, np.nan))
+        weights = np.add.reduceat(contrasts, starts) / np.sqrt(max(len(ids), 1))
+        return self.findings(columns, values, np.where(is_known[starts], weights, np.nan))
 
     def built_in(self, recipe: Recipe) -> Floats:
         return self.text.built_in(recipe)
