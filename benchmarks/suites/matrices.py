@@ -70,7 +70,10 @@ def variants(session: Session) -> None:
             row = rows[f"{name}, {variant}"] = {f"{task}, ms": 1e3 * ours[task] for task in TASKS}
             row |= {f"{task}, ratio": theirs[task] / ours[task] for task in TASKS}
             row["gap"] = float(np.abs(found - expected).max())
-    markdown.table(["Matrix", "Rows", "Columns", "Classes"], ([name, *map("{:,}".format, shape[:3])] for name, shape in SHAPES.items()))
+    markdown.table(
+        ["Matrix", "Rows", "Columns", "Classes"],
+        ([name, *map("{:,}".format, shape[:3])] for name, shape in SHAPES.items()),
+    )
     markdown.results("Matrix and variant", rows)
     markdown.targets(
         *(at_least(f"Least ratio, {task}", min(row[f"{task}, ratio"] for row in rows.values()), 1) for task in TASKS),
@@ -81,14 +84,22 @@ def variants(session: Session) -> None:
 def time_ours(corpus: Corpus, idf: bool) -> list[float]:
     vectorizer = tallybayes.Vectorizer(idf=idf)
     vectorizer.fit_transform(corpus.test.texts[:50])  # loads the kernels
-    return [best_on(corpus.train.texts, vectorizer.fit_transform)[0], best_on(corpus.test.texts, vectorizer.transform)[0]]
+    return [
+        best_on(corpus.train.texts, vectorizer.fit_transform)[0],
+        best_on(corpus.test.texts, vectorizer.transform)[0],
+    ]
 
 
 def time_scikit(corpus: Corpus) -> list[float]:
     counter, weigher = CountVectorizer(**scikit.terms(corpus.chinese)), TfidfTransformer()
     fitting, train = timed(counter.fit_transform, fresh(corpus.train.texts))
     applying, test = timed(counter.transform, fresh(corpus.test.texts))
-    return [fitting, applying, fitting + timed(weigher.fit_transform, train)[0], applying + timed(weigher.transform, test)[0]]
+    return [
+        fitting,
+        applying,
+        fitting + timed(weigher.fit_transform, train)[0],
+        applying + timed(weigher.transform, test)[0],
+    ]
 
 
 def vectorizer(session: Session) -> None:
@@ -102,7 +113,10 @@ def vectorizer(session: Session) -> None:
     times: Results = {}
     ratios: Results = {}
     for corpus in session.corpora():
-        ours, theirs = time_ours(corpus, False) + time_ours(corpus, True), session.peer(corpus.name, time_scikit, corpus)
+        ours, theirs = (
+            time_ours(corpus, False) + time_ours(corpus, True),
+            session.peer(corpus.name, time_scikit, corpus),
+        )
         times[corpus.name] = {task: 1e3 * seconds for task, seconds in zip(tasks, ours, strict=True)}
         ratios[corpus.name] = {task: peer / own for task, peer, own in zip(tasks, theirs, ours, strict=True)}
     markdown.results("Ours, ms", times)

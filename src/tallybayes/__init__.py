@@ -14,6 +14,8 @@ _HOMES = {
     "Category": "tallybayes.columns.category.options",
     "Number": "tallybayes.columns.number.options",
     "Date": "tallybayes.columns.date.options",
+    "Vectorizer": "tallybayes.vectorizer",
+    "Matrix": "tallybayes.columns.matrix.options",
     "Text": "tallybayes.text.options",
     "tokenize": "tallybayes.text.analyzer",
 }

@@ -13,10 +13,11 @@ from tallybayes.columns.base import Evidence
 from tallybayes.jit import Floats
 from tallybayes.model import Examples, Model, Settings
 from tallybayes.model.attributes import attribute
-from tallybayes.model.decision import Threshold, Verdicts
+from tallybayes.model.decision import Threshold, Verdicts, join_verdicts, joined
 from tallybayes.model.explanation import Explanation
 from tallybayes.model.file import PathLike
 from tallybayes.model.labels import Classes, read_labels
+from tallybayes.sources import as_examples, recalled, row_batches
 from tallybayes.threads import thread_count
 
 
@@ -125,25 +126,31 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
 
     # Learning
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Rows of one group, such as one author's, are held out together in tuning."""
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
+        """X may also be a file or an iterator of batches; there, and in a frame, the others may name columns.
+
+        Rows of one group, such as one author's, are held out together in tuning.
+        """
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected. It was read as y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=2)
-        self.model_ = Model.fit(self._settings(), Examples(X, y, sample_weight, groups), self.n_jobs)
+        return self._start(self._settings(), as_examples(X, y, sample_weight, groups), tune=True)
+
+    def _start(self, settings: Settings, examples: Any, *, tune: bool) -> Self:
+        self.model_ = Model.fit(settings, examples, self.n_jobs, tune=tune)
+        self.model_.metadata.update(recalled(examples))
         return self
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any = None, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn more rows, keeping the mix. `classes` only names priors given as a list: new ones may always come."""
         if "model_" in vars(self):
-            self.model_.learn(Examples(X, y, sample_weight))
+            self.model_.learn(as_examples(X, y, sample_weight, model=self._model))
             return self
         settings = self._settings()
         if classes is not None:
             declared = read_labels(classes)
             settings = settings.for_part_of(Classes.suiting(declared).having(declared.values))
-        self.model_ = Model.fit(settings, Examples(X, y, sample_weight), self.n_jobs, tune=False)
-        return self
+        return self._start(settings, as_examples(X, y, sample_weight), tune=False)
 
     def learn_one(self, row: Any, label: Any, weight: float = 1.0) -> Self:
         if "model_" not in self.__dict__:
@@ -151,9 +158,9 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         self.model_.learn_one(row, label, weight)
         return self
 
-    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def forget(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Take out rows that were learnt, with these labels and weights. If any wasn't, nothing changes."""
-        self._model.forget(Examples(X, y, sample_weight))
+        self._model.forget(as_examples(X, y, sample_weight, model=self._model))
         return self
 
     def relabel(self, X: Any, old: Any, new: Any, sample_weight: Any = None) -> Self:
@@ -164,9 +171,9 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         )
         return self
 
-    def retune(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def retune(self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None) -> Self:
         """Fit the mix again, on rows that were learnt or on others. Nothing is counted."""
-        self._model.retune(Examples(X, y, sample_weight, groups))
+        self._model.retune(as_examples(X, y, sample_weight, groups, self._model))
         return self
 
     def merge(self, other: "NaiveBayes") -> Self:
@@ -188,7 +195,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
 
         Straight after a tuned fit no rows are needed. Otherwise give some: those that were learnt are held out.
         """
-        examples = None if X is None else Examples(X, y)
+        examples = None if X is None else as_examples(X, y, model=self._model)
         return self._model.choose_threshold(label, examples, precision=precision, recall=recall)
 
     def set_threshold(self, label: Any, probability: float) -> Self:
@@ -212,16 +219,16 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
     # Predicting. `priors` replace the model's own, for that call alone.
 
     def predict(self, X: Any, *, priors: Any = None) -> Any:
-        return self._model.predict(X, priors)
+        return joined([self._model.predict(rows, priors) for rows in row_batches(X, self._model)])
 
     def predict_proba(self, X: Any, *, priors: Any = None) -> Floats:
-        return self._model.probabilities(X, priors)
+        return joined([self._model.probabilities(rows, priors) for rows in row_batches(X, self._model)])
 
     def predict_log_proba(self, X: Any, *, priors: Any = None) -> Floats:
-        return self._model.log_probabilities(X, priors)
+        return joined([self._model.log_probabilities(rows, priors) for rows in row_batches(X, self._model)])
 
     def predict_joint_log_proba(self, X: Any, *, priors: Any = None) -> Floats:
-        return self._model.scores(X, priors)
+        return joined([self._model.scores(rows, priors) for rows in row_batches(X, self._model)])
 
     def predict_one(self, row: Any) -> Any:
         """The label of a text, or of a table's row as a dict."""
@@ -229,11 +236,11 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
 
     def decide(self, X: Any, *, top: int = 0, priors: Any = None) -> Verdicts:
         """Each row's label, its probability and whether the model abstains; with `top`, its likeliest labels too."""
-        return self._model.decide(X, priors, top=top)
+        return join_verdicts([self._model.decide(rows, priors, top=top) for rows in row_batches(X, self._model)])
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of rows whose label, or whole set of labels, is right."""
-        return self._model.accuracy(Examples(X, y, sample_weight))
+        return self._model.accuracy(as_examples(X, y, sample_weight, model=self._model))
 
     # Explaining
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
+from matrix_samples import FORMS, counts, model_of
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -18,7 +19,6 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
-from matrix_samples import FORMS, counts, model_of
 from tallybayes import NaiveBayes, Text, Vectorizer, load
 
 TOPICS = {"spam": ("win", "cash", "免费"), "work": ("report", "meeting", "会议"), "home": ("dinner", "mum", "回家")}

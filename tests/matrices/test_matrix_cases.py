@@ -5,12 +5,12 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from matrix_samples import FORMS, TEXTBOOK, counts, model_of
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.metrics import log_loss
 from sklearn.naive_bayes import GaussianNB, MultinomialNB
 
-from matrix_samples import FORMS, TEXTBOOK, counts, model_of
 from tallybayes import InputError, Matrix, NaiveBayes
 
 
@@ -169,9 +169,10 @@ def test_auto_is_calibrated_on_a_wide_matrix(form, peer):
 @pytest.mark.parametrize("form", ["sparse", "dense"])
 def test_auto_claims_no_skill_on_noise(form):
     random = np.random.default_rng(0)
-    matrix = random.normal(size=(300, 500)) * (random.random((300, 500)) < (0.1 if form == "sparse" else 1))
+    matrices = random.normal(size=(8, 300, 500)) * (random.random((8, 300, 500)) < (0.1 if form == "sparse" else 1))
+    estimates = [NaiveBayes().fit(matrix, np.arange(300) % 2).estimated_accuracy_ for matrix in matrices]
 
-    assert NaiveBayes().fit(matrix, np.arange(300) % 2).estimated_accuracy_ < 0.6
+    assert np.mean(estimates) == pytest.approx(0.5, abs=0.06)
 
 
 def test_auto_reads_the_signs_of_a_sparse_matrix():

@@ -336,7 +336,7 @@ class Model:
         return float(np.average(is_right, weights=batch.targets.weights))
 
     def _values(self, row: Any) -> dict[str, Any]:
-        return select_one(row, list(self.tally.columns), self.tally.plain_name)
+        return select_one(row, list(self.tally.columns), self.tally.plain_name, self.tally.header)
 
     def predict_one(self, row: Any) -> Any:
         with self._lock:

@@ -10,7 +10,7 @@ import numpy as np
 from tallybayes import limits
 from tallybayes.columns import kinds
 from tallybayes.columns.base import ONE, Arrays, Column
-from tallybayes.columns.table import Table, as_table
+from tallybayes.columns.table import Header, Table, as_table
 from tallybayes.errors import DataWarning, InputError, listed
 from tallybayes.jit import Ints
 from tallybayes.model.batch import Batch, Examples, make_batch, slot_map
@@ -25,8 +25,9 @@ _MANY_CLASSES, _TOO_MANY_CLASSES = 50, 2_000  # when they are also more than hal
 
 
 class Tally:
-    def __init__(self, variant: str, options: Mapping[str, Any], classes: Classes) -> None:
+    def __init__(self, variant: str, options: Mapping[str, Any], classes: Classes, header: Header = None) -> None:
         self.variant, self.classes = variant, classes
+        self.header = header  # of the first rows, for matching columns that have no names
         self.rows: Ints = np.zeros(classes.n_slots, np.int64)  # in fixed point
         self.columns: dict[str, Column] = {
             name: kinds.make_column(name, column, variant, classes.n_slots) for name, column in options.items()
@@ -47,11 +48,11 @@ class Tally:
             options |= {
                 n: replace(o, counts=o.counts or "sublinear") for n, o in options.items() if isinstance(o, Text)
             }
-        tally = cls(variant, options, Classes.suiting(labels))
+        tally = cls(variant, options, Classes.suiting(labels), table.header)
         return tally, make_batch(tally.read_rows(table), tally.columns, table.rows, labels, tally.classes, examples)
 
     def empty(self) -> "Tally":
-        twin = Tally(self.variant, self.options, self.classes.having(()))
+        twin = Tally(self.variant, self.options, self.classes.having(()), self.header)
         twin._settled_classes = len(self.classes)
         return twin
 
@@ -73,7 +74,7 @@ class Tally:
         arrays = {"rows": self.rows}
         for prefix, part in self._parts().items():
             arrays |= {prefix + name: array for name, array in part.arrays().items()}
-        return {"variant": self.variant, "classes": classes, "columns": columns}, arrays
+        return {"variant": self.variant, "classes": classes, "columns": columns, "header": self.header}, arrays
 
     @classmethod
     def restored(cls, description: Mapping[str, Any], arrays: Arrays) -> "Tally":
@@ -83,6 +84,8 @@ class Tally:
         tally = cls(
             description["variant"], {c["name"]: kinds.options_from_json(c["options"]) for c in columns}, classes
         )
+        header = description["header"]
+        tally.header = header if header is None or isinstance(header, int) else [*map(str, header)]
         tally.rows = arrays["rows"].astype(np.int64, casting="safe")
         is_typed = all(type(label) is TYPES[classes.type] for label in classes.values)
         if not columns or not is_typed or classes.form not in FORMS or list(classes.values) != list(stored["values"]):
@@ -115,7 +118,7 @@ class Tally:
         return [cast("TextColumn", column) for column in self.columns.values() if column.kind == "text"]
 
     def read_rows(self, table: Table) -> dict[str, Any]:
-        values = table.select(list(self.columns), self.plain_name)
+        values = table.select(list(self.columns), self.plain_name, self.header)
         return {name: column.read(values[name]) for name, column in self.columns.items()}
 
     def read(self, examples: Examples) -> Batch:

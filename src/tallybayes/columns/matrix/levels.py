@@ -101,8 +101,7 @@ class LevelColumn(SummedColumn):
 
     def can_add(self, other: Self, slots: Ids, sign: int) -> bool:
         return sign > 0 or (
-            bool(np.isin(other.keys, self.keys).all())
-            and sums.covers(self.sums[self._cells(other, slots)], other.sums)
+            bool(np.isin(other.keys, self.keys).all()) and sums.covers(self.sums[self._cells(other, slots)], other.sums)
         )
 
     def weigh(self, recipe: Recipe, mix: Floats) -> None:

@@ -74,6 +74,9 @@ class TunedSparseColumn(MatrixColumn):
     def count(self, data: Rows, targets: Targets, threads: int) -> None:
         self.text.count(data, targets, threads)
 
+    def can_count(self, data: Rows, weights: Floats) -> bool:
+        return self.text.can_count(data, weights)
+
     def add(self, other: Self, slots: Ids, sign: int) -> None:
         self.text.add(other.text, slots, sign)
 
