@@ -19,7 +19,7 @@ from tallybayes.columns.levels.encoding import encode
 from tallybayes.jit import Flags, Floats, Ids, Ints
 
 _REMEMBERED = 1 << 16  # scores that `score_one` keeps at hand
-BELIEFS = {features.OWN: (0.5, 0.5, True), features.CAUTIOUS: (0.5, 0.5, True), features.BLANKS: (0.7, 0.5, True)}
+BELIEFS = {features.OWN: (0.4, 0.6, True), features.CAUTIOUS: (0.7, 1.0, True), features.BLANKS: (0.7, 0.5, True)}
 
 
 @dataclass(slots=True)

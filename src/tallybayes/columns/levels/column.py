@@ -17,7 +17,7 @@ from tallybayes.threads import share
 
 _MANY_COLUMNS = 64  # past this, a column has one weight in the mix, which keeps tuning quick
 _RUN_ROWS = 1 << 16
-Q = [2.0, 0.5, 0.3]
+_SHARED_SPREAD = 0.3  # of a column's weights, all together
 
 
 @dataclass(slots=True)
@@ -148,16 +148,16 @@ class LevelColumn(CountedColumn):
         if recipe.columns > _MANY_COLUMNS:
             return Prior(np.array([[voice**2]]), np.ones(1, bool))
         _, spreads, non_negative = map(np.array, zip(*self.beliefs().values(), strict=True))
-        return Prior(np.diag((spreads * voice) ** 2) + Q[2] ** 2 * np.outer(mean, mean), non_negative)
+        return Prior(np.diag((spreads * voice) ** 2) + _SHARED_SPREAD ** 2 * np.outer(mean, mean), non_negative)
 
     def fill(self, codes: Ids, counts: Ints, places: Floats, holdout: Holdout, out: np.ndarray, first: int) -> Flags:
         """`features.fill_features` for rows whose levels are counts[codes]. Returns which scored rows are known."""
         recipe, slots, known = self.recipe, counts.shape[1], np.zeros(len(out), bool)
         features.fill_features(
             np.ascontiguousarray(codes), np.ascontiguousarray(holdout.targets.slots), holdout.targets.weights,
-            holdout.groups, holdout.scored, counts.copy(), self.present.copy(), places, recipe.alpha or 1.0,
+            holdout.groups, holdout.scored, counts.copy(), self.present.copy(), places, recipe.alpha or features.SMOOTHING,
             recipe.multilabel, self.blanks_tell, self.blend(recipe), np.zeros((slots + 2, features.SUMS)),
-            np.zeros((slots + 2, features.FEATURES)), np.full(counts.shape, -1, np.int32), out, first, known, features.P,
+            np.zeros((slots + 2, features.FEATURES)), np.full(counts.shape, -1, np.int32), out, first, known,
         )  # fmt: skip
         return known
 
@@ -199,7 +199,7 @@ def contrasted(likelihoods: Any, recipe: Recipe, *sums: Floats) -> Floats:
 
 def _voice(columns: int) -> float:
     """Columns repeat each other, so each says less the more there are."""
-    return min(1.0, (Q[0] / columns) ** Q[1])
+    return min(1.0, math.sqrt(2 / columns))
 
 
 def _is_beyond_chance(blanks: Floats, rows: Floats) -> bool:

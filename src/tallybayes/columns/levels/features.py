@@ -11,8 +11,8 @@ import numpy as np
 from tallybayes.columns.base import ONE, Features
 from tallybayes.jit import Flags, Floats, Ids, Ints, inlined, kernel, step
 
-FEATURES = 8
-OWN, CAUTIOUS, BLANKS, NARROW, WIDE, LINEAR, RANKED, BELL = range(FEATURES)
+FEATURES = 7
+OWN, CAUTIOUS, BLANKS, NARROW, WIDE, TREND, BELL = range(FEATURES)
 
 # Where an interval lies: the share of rows below its middle, its standardised value, and its normal score.
 RANK, VALUE, SCORE = range(3)
@@ -22,7 +22,12 @@ NO_PLACES = np.zeros((3, 0))
 SUMS = 10
 _OWN, _PRESENT, _STATE, _ALL, _NARROW, _WIDE, _VALUES, _VALUE_SQUARES, _SCORES, _SCORE_SQUARES = range(SUMS)
 
-P = np.array([1.0, 8.0, 0.1, 0.3, 1.0, 1.0, 1.0, 4.0, 0.02, 8.0, 0.0])
+# These were chosen by cross-validation on the training rows of 22 tables.
+SMOOTHING, _CAUTION = 0.5, 16
+_NARROW_REACH, _WIDE_REACH = 0.1, 0.3  # as shares of the rows
+_LEAST_VARIANCE = 0.02  # of the whole column's
+_POOLED_ROWS = 4  # a class's variance starts from the pooled one, as if from so many rows
+_FREEDOM = 30  # Student's curve, so that a far value isn't endless evidence
 
 
 @inlined
@@ -31,7 +36,7 @@ def _nearness(distance: float, reach: float) -> float:
 
 
 @step
-def _gather(level: int, counts: Ints, present: Ints, places: Floats, sums: Floats, P: Floats) -> None:
+def _gather(level: int, counts: Ints, present: Ints, places: Floats, sums: Floats) -> None:
     blank = len(counts) - 1
     for slot in range(len(present)):
         own = sums[slot]
@@ -43,7 +48,7 @@ def _gather(level: int, counts: Ints, present: Ints, places: Floats, sums: Float
             own[_OWN], own[_PRESENT] = max(counts[level, slot], 0) / ONE, held
     for other in range(places.shape[1] if level != blank else 0):
         distance = places[RANK, other] - places[RANK, level]
-        narrow, wide = _nearness(distance, P[2]), _nearness(distance, P[3])
+        narrow, wide = _nearness(distance, _NARROW_REACH), _nearness(distance, _WIDE_REACH)
         value, score = places[VALUE, other], places[SCORE, other]
         for slot in range(len(present)):
             own, rows = sums[slot], max(counts[other, slot], 0) / ONE
@@ -67,58 +72,62 @@ def _lifts(sums: Floats, part: int, whole: int, smoothing: float, out: Floats, f
 
 
 @step
-def _bells(sums: Floats, first: int, x: float, out: Floats, linear: int, bell: int, P: Floats) -> None:
-    """Log likelihoods at x: of normal curves with one variance, and of heavy-tailed ones with each class's own."""
-    rows = total = squares = between = 0.0
+def _spread(sums: Floats, first: int) -> tuple[float, float]:
+    """The mean of all rows, and their variance within a class, drawn towards 1 while they are few."""
+    rows = total = within = 0.0
     for slot in range(len(sums)):
-        rows, total, squares = rows + sums[slot, _PRESENT], total + sums[slot, first], squares + sums[slot, first + 1]
-        between += sums[slot, first] ** 2 / max(sums[slot, _PRESENT], 1e-9)
-    if rows <= 0:
-        return
-    middle, pooled = total / rows, max(squares - between + 1.0, 0.0) / (rows + 1.0) + P[8]
-    for slot in range(len(sums)):
-        own = sums[slot, _PRESENT]
-        mean = (sums[slot, first] + P[6] * middle) / (own + P[6])
-        out[slot, linear] = (mean - middle) * (x - 0.5 * (mean + middle)) / pooled
-        if bell >= 0:
-            scatter = max(sums[slot, first + 1] - 2 * mean * sums[slot, first] + own * mean * mean, 0.0)
-            variance = (scatter + P[7] * pooled) / (own + P[7]) + P[8]
-            tail = math.log(1.0 + (x - mean) ** 2 / (P[9] * variance))
-            out[slot, bell] = -0.5 * (math.log(variance) + (P[9] + 1) * tail)
+        own = sums[slot]
+        rows, total = rows + own[_PRESENT], total + own[first]
+        within += own[first + 1] - own[first] ** 2 / max(own[_PRESENT], 1e-9)
+    return total / max(rows, 1e-9), (max(within, 0.0) + 1.0) / (rows + 1.0) + _LEAST_VARIANCE
 
 
 @step
-def _compare(level: int, sums: Floats, places: Floats, smoothing: float, out: Floats, P: Floats) -> None:
+def _curves(sums: Floats, value: float, score: float, out: Floats) -> None:
+    """Log likelihoods: of the score under normal curves of one width, and of the value under each class's own."""
+    (middle, pooled), (value_middle, value_pooled) = _spread(sums, _SCORES), _spread(sums, _VALUES)
+    for slot in range(len(sums)):
+        own, rows = sums[slot], sums[slot, _PRESENT]
+        mean = (own[_SCORES] + middle) / (rows + 1)
+        out[slot, TREND] = (mean - middle) * (score - 0.5 * (mean + middle)) / pooled
+        mean = (own[_VALUES] + value_middle) / (rows + 1)
+        scatter = max(own[_VALUE_SQUARES] - 2 * mean * own[_VALUES] + rows * mean * mean, 0.0)
+        variance = (scatter + _POOLED_ROWS * value_pooled) / (rows + _POOLED_ROWS) + _LEAST_VARIANCE
+        tail = math.log(1.0 + (value - mean) ** 2 / (_FREEDOM * variance))
+        out[slot, BELL] = -0.5 * (math.log(variance) + (_FREEDOM + 1) * tail)
+
+
+@step
+def _compare(level: int, sums: Floats, places: Floats, smoothing: float, out: Floats) -> None:
     for slot in range(len(sums)):
         for feature in range(FEATURES):
             out[slot, feature] = 0.0
-    _lifts(sums, _OWN, _PRESENT, smoothing * P[0], out, OWN)
-    _lifts(sums, _OWN, _PRESENT, smoothing * P[1], out, CAUTIOUS)
+    _lifts(sums, _OWN, _PRESENT, smoothing, out, OWN)
+    _lifts(sums, _OWN, _PRESENT, smoothing * _CAUTION, out, CAUTIOUS)
     _lifts(sums, _STATE, _ALL, smoothing, out, BLANKS)
     if level < places.shape[1]:
-        _lifts(sums, _NARROW, _PRESENT, smoothing * P[4], out, NARROW)
-        _lifts(sums, _WIDE, _PRESENT, smoothing * P[5], out, WIDE)
-        _bells(sums, _VALUES, places[VALUE, level], out, LINEAR, BELL if P[10] == 0 else -1, P)
-        _bells(sums, _SCORES, places[SCORE, level], out, RANKED, BELL if P[10] else -1, P)
+        _lifts(sums, _NARROW, _PRESENT, smoothing, out, NARROW)
+        _lifts(sums, _WIDE, _PRESENT, smoothing, out, WIDE)
+        _curves(sums, places[VALUE, level], places[SCORE, level], out)
 
 
 @step
 def _measure(
     level: int, counts: Ints, present: Ints, places: Floats, smoothing: float, multilabel: bool, sums: Floats,
-    out: Floats, P: Floats,
+    out: Floats,
 ) -> bool:  # fmt: skip
     """Fill out[:slots], and say whether the tally knows the level. Both scratch arrays have two rows to spare."""
     slots, seen = len(present), 0.0
-    _gather(level, counts, present, places, sums, P)
+    _gather(level, counts, present, places, sums)
     for slot in range(slots):
         seen += sums[slot, _STATE if level < places.shape[1] or level == len(counts) - 1 else _OWN]
     if not multilabel:
-        _compare(level, sums[:slots], places, smoothing, out, P)
+        _compare(level, sums[:slots], places, smoothing, out)
         return seen > 0
     for slot in range(slots - 1):  # each label meets the rows without it, and the last slot scores nothing
         for index in range(SUMS):
             sums[slots, index], sums[slots + 1, index] = sums[slot, index], sums[slots - 1, index] - sums[slot, index]
-        _compare(level, sums[slots:], places, smoothing, out[slots:], P)
+        _compare(level, sums[slots:], places, smoothing, out[slots:])
         for feature in range(FEATURES):
             out[slot, feature] = out[slots, feature] - out[slots + 1, feature]
     return seen > 0
@@ -140,7 +149,7 @@ def _leave_out(
 def fill_features(
     codes: Ids, slots: Ids, learnt: Floats, groups: Ints, scored: Flags, counts: Ints, present: Ints, places: Floats,
     smoothing: float, multilabel: bool, blanks_tell: bool, blend: Floats, sums: Floats, raw: Floats, earlier: Ids,
-    out: Features, first: int, known: Flags, P: Floats,
+    out: Features, first: int, known: Flags,
 ) -> None:  # fmt: skip
     """Fill out[scored row, slot, first:] with features @ blend, and `known`, with each row's group left out.
 
@@ -166,7 +175,7 @@ def fill_features(
         _leave_out(codes, slots, learnt, start, end, 1, counts, present)
         for row in range(start, end):
             if scored[row]:
-                is_known = _measure(codes[row], counts, present, places, smoothing, multilabel, sums, raw, P)
+                is_known = _measure(codes[row], counts, present, places, smoothing, multilabel, sums, raw)
                 known[target] = is_known and (blanks_tell or codes[row] != len(counts) - 1)
                 for slot in range(len(present) if known[target] else 0):
                     for column in range(width):

@@ -11,7 +11,7 @@ from tallybayes.columns import suspects
 from tallybayes.columns.base import ONE, Arrays, Column, Features, Holdout, Targets
 from tallybayes.columns.levels.column import BLANK_WORDS, LevelColumn, Line, add_scores, in_runs
 from tallybayes.columns.levels.counts import BLANK, Counts, spread
-from tallybayes.columns.levels.features import BELL, BLANKS, CAUTIOUS, LINEAR, NARROW, OWN, RANKED, WIDE
+from tallybayes.columns.levels.features import BELL, BLANKS, CAUTIOUS, NARROW, OWN, TREND, WIDE
 from tallybayes.columns.number import keys
 from tallybayes.columns.number.intervals import Intervals, cut, locate, places_of
 from tallybayes.columns.number.options import Number
@@ -19,13 +19,15 @@ from tallybayes.columns.number.reading import number_of, read_numbers, shown
 from tallybayes.jit import Flags, Floats, Ints
 
 _TEXTBOOK_BINS = 10
+_BLANKS = {BLANKS: (0.7, 0.5, True)}
+_BINNED = {OWN: (0.15, 0.5, True), NARROW: (0.35, 0.6, True), WIDE: (0.5, 0.7, True), **_BLANKS}
+_CHOSEN_BINS = {OWN: (0.4, 0.6, True), CAUTIOUS: (0.4, 1.0, True), TREND: (0.2, 0.5, True), **_BLANKS}
+_GAUSSIAN = {BELL: (1.0, 1.0, True), **_BLANKS}
+# The trend alone may turn negative, which lets a column correct another that it goes with.
 BELIEFS = {
-    OWN: (0.05, 0.3, True), NARROW: (0.1, 0.3, True), WIDE: (0.2, 0.5, True), LINEAR: (0.2, 0.7, False),
-    RANKED: (0.2, 0.7, False), BELL: (0.3, 0.5, True), BLANKS: (0.7, 0.5, True),
+    OWN: (0.03, 0.5, True), NARROW: (0.1, 0.6, True), WIDE: (0.2, 0.7, True), TREND: (0.25, 2.0, False),
+    BELL: (0.3, 0.6, True), **_BLANKS,
 }  # fmt: skip
-_GAUSSIAN = {LINEAR: (0.4, 0.7, False), BELL: (0.6, 0.5, True), BLANKS: BELIEFS[BLANKS]}
-_BINNED = {OWN: (0.15, 0.4, True), NARROW: (0.35, 0.5, True), WIDE: (0.5, 0.5, True), BLANKS: BELIEFS[BLANKS]}
-_CHOSEN_BINS = {OWN: (0.5, 0.5, True), CAUTIOUS: (0.3, 0.5, True), RANKED: (0.2, 0.5, True), BLANKS: BELIEFS[BLANKS]}
 
 
 def number_column(name: str, options: Number, variant: str, n_slots: int) -> Column:

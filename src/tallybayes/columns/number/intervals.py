@@ -8,7 +8,9 @@ import numpy as np
 from tallybayes.columns.number.reading import shown
 from tallybayes.jit import Floats, Ids, Ints, kernel
 
-R = [32, 16, 256, 8, 2.0]
+_QUANTILES, _STEPS = 32, 16
+_MOST_EXACT, _ROWS_A_VALUE = 256, 8  # values that are few, and repeat so often, each get an interval
+_FENCE = 1.0  # in widths of the middle nine tenths
 # Edges keep just clear of round fractions, so that no value falls on one and rounding can't change its side.
 _NUDGE = 1e-7
 _NORMAL_RANKS = np.linspace(0.0005, 0.9995, 1000)
@@ -69,15 +71,15 @@ def cut(bottoms: Floats, tops: Floats, rows: Floats, counts: Ints, bins: int | N
         return Intervals(np.empty(0), np.concatenate([0 * counts, counts]), np.zeros((3, 1)))
     shares = np.cumsum(rows) / rows.sum()
     values = _fenced(bottoms / 2 + tops / 2, shares)
-    if len(rows) <= (bins or R[0]) or (not bins and len(rows) <= min(R[2], rows.sum() / R[3])):
+    if len(rows) <= (bins or _QUANTILES) or (not bins and len(rows) <= min(_MOST_EXACT, rows.sum() / _ROWS_A_VALUE)):
         starts = np.arange(len(rows))
     else:
         # A value goes where its middle row would, so one that many rows share has an interval to itself.
         middles = shares - rows / rows.sum() / 2
-        is_start = np.diff(np.floor(middles * (bins or R[0]) - _NUDGE)) != 0
+        is_start = np.diff(np.floor(middles * (bins or _QUANTILES) - _NUDGE)) != 0
         if not bins:  # even steps as well, for the tails and the gaps
-            is_heavy = rows * R[0] > rows.sum()
-            is_start |= (np.diff(np.floor(values * (R[1] - 1e-3))) != 0) | is_heavy[1:] | is_heavy[:-1]
+            is_heavy = rows * _QUANTILES > rows.sum()
+            is_start |= (np.diff(np.floor(values * (_STEPS - 1e-3))) != 0) | is_heavy[1:] | is_heavy[:-1]
         starts = np.flatnonzero(np.append(True, is_start))
     below, above = tops[starts[1:] - 1], bottoms[starts[1:]]
     edges = np.minimum(below + (above - below) * (0.5 + _NUDGE), np.maximum(np.nextafter(above, -np.inf), below))
@@ -90,7 +92,7 @@ def _fenced(values: Floats, shares: Floats) -> Floats:
     """From 0 to 1, with outliers drawn in to a fence."""
     low, high = values[np.searchsorted(shares, (0.05 + _NUDGE, 0.95 + _NUDGE))]
     if high > low:
-        values = np.clip(values, low - R[4] * (high - low), high + R[4] * (high - low))
+        values = np.clip(values, low - _FENCE * (high - low), high + _FENCE * (high - low))
     return (values - values[0]) / (values[-1] - values[0] or 1.0)
 
 
