@@ -43,9 +43,11 @@ def are_serial(numbers: Floats) -> bool:
 
 def copies_target(values: Any, labels: list[Any], codes: Ids) -> bool:
     """Whether each value goes with one label and each label with one value, in more rows than chance explains."""
-    kinds, own = encode(values)
     if not 2 <= len(labels) <= len(codes) / 4 or len(codes) < ENOUGH_ROWS:
         return False
+    if len({name_of(kind, "") for kind in encode(values[: 4 * len(labels) + 32])[0]}) > 4 * len(labels):
+        return False  # far more values than labels
+    kinds, own = encode(values)
     names = np.array([name_of(kind, "").casefold() for kind in kinds], object)[own].tolist()
     pairs = {(name, code) for name, code in zip(names, codes.tolist(), strict=True) if name}
     filled = len(names) - names.count("")

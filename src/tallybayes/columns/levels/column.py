@@ -16,7 +16,7 @@ from tallybayes.jit import Flags, Floats, Ids, Ints, kernel
 from tallybayes.threads import share
 
 _MANY_COLUMNS = 64  # past this, a column has one weight in the mix, which keeps tuning quick
-_RUN_ROWS = 1 << 16
+_RUN_ROWS = 1 << 15
 _SHARED_SPREAD = 0.3  # of a column's weights, all together
 
 
@@ -40,9 +40,15 @@ class Line:
 @kernel
 def _add_scores(codes: Ids, table: Floats, is_known: Flags, scores: Floats, known: Floats) -> None:
     for row in range(len(codes)):
-        known[row] += is_known[codes[row]]
-        for slot in range(table.shape[1]):
-            scores[row, slot] += table[codes[row], slot]
+        known[row] += is_known[np.uint32(codes[row])]
+    if table.shape[1] > 4:
+        for row in range(len(codes)):
+            for slot in range(table.shape[1]):
+                scores[row, slot] += table[np.uint32(codes[row]), slot]
+        return
+    for slot in range(table.shape[1]):  # an inner loop over so few slots costs more to start than to run
+        for row in range(len(codes)):
+            scores[row, slot] += table[np.uint32(codes[row]), slot]
 
 
 def add_scores(codes: Ids, table: Floats, is_known: Flags, scores: Floats, known: Floats) -> None:

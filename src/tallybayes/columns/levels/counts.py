@@ -12,17 +12,17 @@ _MOST_CELLS = 1 << 23
 
 
 @kernel
-def _number_keys(keys: Ints, places: Ids, codes: Ids, firsts: Ints) -> int:
+def _number_keys(keys: Ints, places: Ids, met: Ints, codes: Ids, firsts: Ints) -> int:
     """Returns how many keys are distinct, or -1 if more than `firsts` holds. `places` is a power of two of zeros."""
     shift, found = 64 - low_zeros(len(places)), 0
     for row in range(len(keys)):
-        place = high_bits(scramble(keys[row]), shift)
-        while places[place] and keys[firsts[places[place] - 1]] != keys[row]:
-            place = (place + 1) & (len(places) - 1)
+        place = np.uint64(high_bits(scramble(keys[row]), shift))
+        while places[place] and met[np.uint32(places[place] - 1)] != keys[row]:
+            place = np.uint64((np.int64(place) + 1) & (len(places) - 1))
         if not places[place]:
             if found == len(firsts):
                 return -1
-            firsts[found], found = row, found + 1
+            met[found], firsts[found], found = keys[row], row, found + 1
             places[place] = found
         codes[row] = places[place] - 1
     return found
@@ -32,7 +32,9 @@ def distinct(keys: Ints, most: int | None = None) -> tuple[Ids, Ints] | None:
     """Each key's number, in order of appearance, and the first row that has each. None if there are over `most`."""
     room = len(keys) if most is None else min(most, len(keys))
     codes, firsts = np.empty(len(keys), np.int32), np.empty(room, np.int64)
-    found = _number_keys(keys, np.zeros(4 << room.bit_length(), np.int32), codes, firsts)
+    keys = keys.view()
+    keys.flags.writeable = False  # so that the kernel is compiled for one type of array
+    found = _number_keys(keys, np.zeros(4 << room.bit_length(), np.int32), np.empty_like(firsts), codes, firsts)
     return None if found < 0 else (codes, firsts[:found])
 
 
@@ -45,10 +47,10 @@ def numbered(keys: Ints) -> tuple[Ids, Ints]:
 
 @kernel
 def _count(codes: Ids, slots: Ids, weights: np.ndarray, rows: Ints, table: Ints) -> None:
-    for row in range(len(codes)):
-        for slot in slots[row]:
-            if slot >= 0:
-                table[rows[codes[row]], slot] += int(weights[row] * ONE)
+    for place in range(slots.shape[1]):
+        for row in range(len(codes)):
+            if slots[row, place] >= 0:
+                table[np.uint64(rows[np.uint32(codes[row])]), np.uint32(slots[row, place])] += int(weights[row] * ONE)
 
 
 class Counts:

@@ -7,7 +7,7 @@ import numpy as np
 from tallybayes.columns.levels.counts import distinct
 from tallybayes.jit import Ids
 
-_FEW = 32
+_FEW, _MANY = 32, 4_096
 
 
 def encode(values: Any) -> tuple[list[Any], Ids]:
@@ -21,12 +21,23 @@ def encode(values: Any) -> tuple[list[Any], Ids]:
         return list(values), np.arange(len(values), dtype=np.int32)
     objects = values if isinstance(values, np.ndarray) else np.fromiter(values, object, len(values))
     # Frames mostly hold one object for all the cells that are equal, so its address is as good as a hash.
-    if found := distinct(np.frombuffer(objects.tobytes(), np.intp).astype(np.int64), min(len(values) // 2, 1 << 16)):
-        return objects[found[1]].tolist(), found[0]
-    return _encode_objects(objects.tolist())
+    addresses = np.frombuffer(objects.tobytes(), np.intp).astype(np.int64, copy=False)
+    if found := distinct(addresses, _MANY - 1) or distinct(addresses, len(values) // 8):
+        kinds, codes = _encode_objects(objects[found[1]])
+        return kinds, found[0] if (codes == np.arange(len(codes))).all() else codes.take(found[0])
+    return _encode_objects(objects)
 
 
-def _encode_objects(values: list[Any]) -> tuple[list[Any], Ids]:
+def _encode_objects(objects: np.ndarray) -> tuple[list[Any], Ids]:
+    if len(objects) > _MANY:
+        import pyarrow as pa
+
+        try:
+            if set(map(type, objects[:_MANY])) <= {str, float, type(None)}:
+                return _encode_arrow(pa.array(objects, pa.large_string(), from_pandas=True))
+        except (pa.ArrowException, UnicodeError):
+            pass  # not all strings
+    values = objects.tolist()
     try:
         index = dict.fromkeys(values)
     except TypeError:  # a cell that holds a list, say: the column's reader names it

@@ -51,16 +51,19 @@ def _plain(edge: float, digits: int) -> str:
 
 @kernel
 def _locate(numbers: Floats, edges: Floats, codes: Ids) -> None:
-    for row in range(len(numbers)):
-        number, below, span = numbers[row], 0, len(edges) + 1
-        while span > 1:  # halving without branches, which random values would mislead
-            half = span >> 1
-            below, span = below + half * (edges[np.uint64(below + half - 1)] < number), span - half
-        codes[row] = below if number == number else len(edges) + 1
+    """Many binary searches take each step together, so that none waits on a branch. `codes` starts as zeros."""
+    for start in range(0, len(numbers), 512):
+        some, below, span = numbers[start : start + 512], codes[start : start + 512], len(edges) + 1
+        while span > 1:
+            half, span = span >> 1, span - (span >> 1)
+            for row in range(len(some)):
+                below[row] += half & -np.int64(edges[np.uint64(below[row] + half - 1)] < some[row])
+        for row in range(len(some)):
+            below[row] = below[row] if some[row] == some[row] else len(edges) + 1
 
 
 def locate(numbers: Floats, edges: Floats) -> Ids:
-    codes = np.empty(len(numbers), np.int32)
+    codes = np.zeros(len(numbers), np.int32)
     _locate(np.ascontiguousarray(numbers), edges, codes)
     return codes
 
