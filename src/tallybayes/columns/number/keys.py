@@ -10,7 +10,7 @@ MOST_VALUES = 4_096
 _SIZE = np.iinfo(np.int64).max
 _INFINITY = int(np.float64(np.inf).view(np.int64))
 _LARGEST = int(np.float64(2.0**1000).view(np.int64))  # larger numbers count as this one, so that sums stay finite
-_RUN_ROWS = 1 << 16
+_FIRST_ROWS, _RUN_ROWS = 1 << 13, 1 << 18
 
 
 @kernel
@@ -40,8 +40,9 @@ def bottoms(keys: Ints, shift: int) -> Floats:
 
 
 def count_numbers(counts: Counts, numbers: Floats, targets: Targets) -> None:
-    for start in range(0, len(numbers), _RUN_ROWS):  # after the first run, most keys share a few thousand rows
-        run = slice(start, start + _RUN_ROWS)
+    """A short first run finds how many bits to drop, after which the keys are few."""
+    starts = [0, *range(_FIRST_ROWS, len(numbers), _RUN_ROWS)]
+    for run in map(slice, starts, [*starts[1:], len(numbers)]):
         keys, codes = distinct_keys(counts, numbers[run])
         counts.count(keys, codes, targets[run])
 
