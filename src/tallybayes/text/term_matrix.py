@@ -40,34 +40,41 @@ def _to_columns(columns: Ids, ids: Ids, times: Ids, bounds: Ints) -> None:
     """Replace each id by its column, in place, and drop those that have none."""
     count = first = 0
     for row in range(len(bounds) - 1):
-        end = bounds[row + 1]
-        for index in range(first, end):
-            column = columns[ids[index]]
-            ids[count], times[count] = column, times[index]
+        own, repeats = ids[first : bounds[row + 1]], times[first : bounds[row + 1]]
+        for index in range(len(own)):
+            column = columns[np.uint32(own[index])]
+            ids[np.uint64(count)], times[np.uint64(count)] = column, repeats[index]
             count += column >= 0
-        bounds[row + 1], first = count, end
+        bounds[row + 1], first = count, bounds[row + 1]
 
 
 @kernel
 def _weigh(columns: Ids, times: Ids, bounds: Ints, counting: int, idf: Floats, norm: int, values: Floats) -> None:
     """values = strength(times) * idf[column], with each row then scaled to a length of 1 if `norm` is 1 or 2."""
-    for row in range(len(bounds) - 1):
-        length = 0.0
-        for index in range(bounds[row], bounds[row + 1]):
-            value = 1.0 if counting == _BINARY else float(times[index])
-            if counting == _SUBLINEAR and value > 1:
-                value = 1.0 + math.log(value)
-            values[index] = value = value * idf[columns[index]] if len(idf) else value
+    for index in range(len(values)):
+        values[index] = 1.0 if counting == _BINARY else float(times[index])
+    for index in range(len(values) if counting == _SUBLINEAR else 0):
+        if values[index] > 1:
+            values[index] = 1.0 + math.log(values[index])
+    for index in range(len(values) if len(idf) else 0):
+        values[index] *= idf[np.uint32(columns[index])]
+    for row in range(len(bounds) - 1 if norm else 0):
+        own, length = values[bounds[row] : bounds[row + 1]], 0.0
+        for value in own:
             length += value * value if norm == 2 else value
         scale = 1.0 / (math.sqrt(length) if norm == 2 else length)
-        for index in range(bounds[row], bounds[row + 1] if norm else 0):
-            values[index] *= scale
+        for index in range(len(own)):
+            own[index] *= scale
 
 
 @kernel
-def _count_rows(ids: Ids, rows: Ids) -> None:
+def _count_rows(ids: Ids, rows: Ids, order: Ids, met: int) -> int:
+    """Count the rows that hold each term, and list the terms in `order` as they are first met. Returns how many."""
     for term in ids:
-        rows[term] += 1
+        order[np.uint64(met)] = term
+        met += rows[np.uint32(term)] == 0
+        rows[np.uint32(term)] += 1
+    return met
 
 
 def _each(count: int, job: Callable[[int], None], threads: int) -> None:
@@ -79,7 +86,7 @@ def _each(count: int, job: Callable[[int], None], threads: int) -> None:
 
 
 class TermColumns:
-    """A fitted vocabulary, and the column of each term in use. The order depends on the terms alone."""
+    """A fitted vocabulary, and the column of each term in use. Columns are in the order that terms first come."""
 
     def __init__(self, options: Text) -> None:
         self.options, self.analyzer = options, Analyzer(options)
@@ -111,13 +118,13 @@ class TermColumns:
 
     def _choose(self, pieces: list[Piece], n_rows: int) -> Ids:
         """Settle the columns. Returns them by the ids that the pieces have."""
-        options, rows = self.options, np.zeros(len(self.vocabulary), np.int32)
+        options, (rows, order), met = self.options, np.zeros((2, len(self.vocabulary)), np.int32), 0
         for piece in pieces:
-            _count_rows(piece.ids, rows)
+            met = _count_rows(piece.ids, rows, order, met)  # ids depend on how threads took turns, and this doesn't
         fewest, most = (df if isinstance(df, int) else df * n_rows for df in (options.min_df, options.max_df))
-        allowed = (rows >= max(fewest, 1)) & (rows <= most)
-        in_order = self.vocabulary.canonical(allowed)[0]
-        chosen = in_order if allowed[1:].all() else in_order[allowed[in_order]]
+        chosen = order[:met].astype(np.intp)
+        if fewest > 1 or most < n_rows:
+            chosen = chosen[(rows[chosen] >= fewest) & (rows[chosen] <= most)]
         if options.max_features:
             chosen = chosen[np.sort(np.argsort(-rows[chosen], kind="stable")[: options.max_features])]
         if not len(chosen):
@@ -163,7 +170,7 @@ class TermColumns:
             _weigh(piece.ids, piece.times, piece.bounds, counting, self.idf, NORMS.index(norm), weighed)
             values[place] = weighed  # NumPy skips a copy onto itself
 
-        _each(len(pieces), fill, threads if starts[-1] > 1 << 18 else 1)
+        _each(len(pieces), fill, threads if starts[-1] > 1 << 17 else 1)
         bounds = [piece.bounds[1:] + start for piece, start in zip(pieces, starts, strict=False)]
         return values, columns, np.concatenate([[0], *bounds])
 
