@@ -13,7 +13,7 @@ from tallybayes.model.batch import Batch
 from tallybayes.model.sample import text_columns
 from tallybayes.threads import share
 
-SIMILAR = 0.5  # the share of their runs of bytes that near copies have in common
+SIMILAR = 0.375  # the share of their runs of bytes that near copies have in common
 _BANDS = SKETCH_BINS // 2
 
 
@@ -33,9 +33,17 @@ def _band(sketches: Ints, row: int, band: int) -> int:
     return scramble(sketches[row, 2 * band] ^ sketches[row, 2 * band + 1] >> 1)
 
 
+@inlined
+def _first_of(families: Ints, row: int) -> int:
+    while families[row] != row:
+        families[row] = families[families[row]]
+        row = families[row]
+    return row
+
+
 @kernel
 def _link(hashes: Ints, sketches: Ints, cells: Ints, latest: Ids, families: Ints) -> None:
-    """Join each row to the family of the most similar earlier row that shares a band of its sketch with it.
+    """Join the families of similar rows that share a band of their sketches. A family is known by its first row.
 
     hashes : sorted, so that exact copies are neighbours
     cells  : (other columns, rows); most of these must agree too
@@ -43,7 +51,7 @@ def _link(hashes: Ints, sketches: Ints, cells: Ints, latest: Ids, families: Ints
     """
     shift = 64 - low_zeros(len(latest))
     for row in range(len(hashes)):
-        families[row], best = row, SIMILAR
+        families[row] = row
         if row and hashes[row] == hashes[row - 1]:
             families[row] = families[row - 1]
             continue
@@ -54,9 +62,11 @@ def _link(hashes: Ints, sketches: Ints, cells: Ints, latest: Ids, families: Ints
             digest = _band(sketches, row, band)
             other, latest[high_bits(digest, shift)] = latest[high_bits(digest, shift)] - 1, row + 1
             if 0 <= other < row and _band(sketches, other, band) == digest:
-                similarity = _similarity(sketches, cells, row, other)
-                if similarity >= best:
-                    families[row], best = families[other], similarity
+                mine, theirs = _first_of(families, row), _first_of(families, other)
+                if mine != theirs and _similarity(sketches, cells, row, other) >= SIMILAR:
+                    families[max(mine, theirs)] = min(mine, theirs)
+    for row in range(len(hashes)):
+        families[row] = families[families[row]]
 
 
 def find_families(batch: Batch, columns: Mapping[str, Column], threads: int) -> Ints | None:

@@ -5,24 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallybayes.jit import Flags, Floats, Ints
-from tallybayes.model.probabilities import along_rows, softmax
+from tallybayes.model.probabilities import along_rows
 
 
 @dataclass(slots=True)
 class HeldOut:
-    """Each row's probabilities for a few slots, its right ones among them. Slot -1 is all the others together."""
+    """Each row's probabilities for a few slots, its right ones among them. Slot -1 stands for many others."""
 
     slots: Ints  # (rows, places)
     probabilities: Floats  # (rows, places)
     is_right: Flags  # (rows, places)
     weights: Floats  # (rows,)
-
-    @classmethod
-    def from_contests(cls, truth: Ints, rivals: Ints, leads: Floats, weights: Floats, shifts: Floats) -> "HeldOut":
-        """`shifts` turn each class's learnt log prior into the one in force."""
-        slots = np.column_stack([truth, rivals])
-        scores = np.column_stack([np.zeros(len(truth)), leads]) + np.append(shifts, shifts.mean())[slots]
-        return cls(slots, softmax(scores), slots == truth[:, None], weights)
+    can_win: Flags | bool = True  # (rows, places)
 
     @classmethod
     def from_matrix(cls, probabilities: Floats, right_slots: np.ndarray, weights: Floats) -> "HeldOut":
@@ -38,7 +32,7 @@ class HeldOut:
 
     def accuracy(self) -> float:
         """A tie counts as the chance of picking the right one."""
-        singly = np.where(self.slots < 0, 0.0, self.probabilities)
+        singly = np.where(self.can_win, self.probabilities, -1.0)
         is_top = singly >= along_rows(np.maximum, singly)[:, None]
         wins = along_rows(np.add, (is_top & self.is_right).astype(float)) / along_rows(np.add, is_top.astype(float))
         return float(np.average(wins, weights=self.weights))

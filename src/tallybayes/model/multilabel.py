@@ -46,7 +46,7 @@ def tune_labels(weights: Weights, trial: Trial, threads: int) -> tuple[Mix, Held
         np.concatenate, zip(*trial.map(tally, layout.widths, contests_of, threads, spare=1), strict=True)
     )
     folds = np.searchsorted(rows, trial.folds)
-    fitted = fit_mix(Contests(*parts), folds, layout.mean, layout.precision, layout.non_negative)[0]
+    fitted = fit_mix(Contests(*parts), folds, layout, layout.mean)[0]
 
     def scores_of(_: slice, features: Features, known: Floats, rows_left: Floats) -> tuple[np.ndarray, ...]:
         return *log_odds(features, known, rows_left, fitted), known[:, None], rows_left[:, :-1] > 0

@@ -7,7 +7,11 @@ import numpy as np
 
 from tallybayes.columns.base import Features
 from tallybayes.jit import Flags, Floats, Ints
+from tallybayes.model.layout import Layout
 
+# A fold's rows count in their own contests, and again through their counts in the other rows' features: as much again
+# when the labels are noise, and less when they aren't.
+_PRESENCE = 1.7
 _MOST_STEPS = 40
 _NEGLIGIBLE = 2e-4  # a rival this unlikely adds nothing to the curvature
 
@@ -52,10 +56,9 @@ class Contests:
         return gradient, hessian
 
 
-def fit_mix(
-    contests: Contests, folds: Ints, mean: Floats, precision: Floats, non_negative: Flags
-) -> tuple[Floats, Floats]:
-    """The best mix under a Gaussian prior; and the rivals' leads, each under a mix fitted without its fold."""
+def fit_mix(contests: Contests, folds: Ints, layout: Layout, mix: Floats) -> tuple[Floats, Floats]:
+    """The best mix under the layout's prior, from this start; and the leads, each under a mix without its fold."""
+    mean, precision, non_negative = layout.mean, layout.precision, layout.non_negative
 
     def penalised(mix: Floats) -> tuple[float, Floats]:
         loss, chances = contests.loss(mix)
@@ -65,7 +68,6 @@ def fit_mix(
         return _bounded_step(mix, gradient + precision @ (mix - mean), hessian + precision, non_negative)
 
     parts = [slice(start, end) for start, end in itertools.pairwise(folds)]
-    mix = mean.copy()
     loss, chances = penalised(mix)
     for _ in range(_MOST_STEPS):
         gradients, hessians = zip(*(contests[part].slopes(chances[part]) for part in parts), strict=True)
@@ -80,7 +82,7 @@ def fit_mix(
             break
     # Near the best mix the loss is close to a parabola, so leaving a fold out is a single step too.
     leads = [
-        contests[part].leads(stepped(start, gradient - own_gradient, hessian - own_hessian))
+        contests[part].leads(stepped(start, gradient - _PRESENCE * own_gradient, hessian - own_hessian))
         for part, own_gradient, own_hessian in zip(parts, gradients, hessians, strict=True)
     ]
     return mix, np.concatenate(leads)
