@@ -5,7 +5,7 @@ from spark_rows import content, fit_locally, mixed, tagged, texts
 
 from tallybayes import InputError, NaiveBayes, Text
 from tallybayes.errors import DataWarning
-from tallybayes.spark import fit
+from tallybayes.spark import fit, predict
 from tallybayes.spark.survey import typical_rows
 
 
@@ -23,6 +23,16 @@ def test_a_mixed_table_in_empty_partitions_and_ones_of_one_class(spark):
 
     assert {column["kind"] for column in model.info()["columns"]} == {"text", "category", "number", "date"}
     assert content(model) == content(fit_locally(mixed()))
+
+
+def test_a_textbook_variant_on_numbers_alone(spark):
+    table = mixed(100).select(["age", "ratio", "label"])
+    frame = spark.createDataFrame(table)
+
+    answers = predict(fit(frame, variant="gaussian"), frame).toArrow()
+
+    local = fit_locally(table, variant="gaussian").decide(table)
+    assert answers["probability"].to_pylist() == pytest.approx(local.probability, abs=1e-9)
 
 
 def test_several_labels_a_row(spark):
