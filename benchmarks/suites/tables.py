@@ -117,7 +117,9 @@ def accuracy(session: Session) -> None:
         goals.append(target(f"{folder.name}, log loss", loss, 0.28 if folder.name == "adult" else 0.5))
     for folder in session.available(("penguins",)):
         frames, labels = zip(read(folder, "train"), read(folder, "test"), strict=True)
-        row = found["penguins"] = of_each(session, "penguins", cross_validated, (pd.concat(frames), np.hstack(labels)), 5)
+        row = found["penguins"] = of_each(
+            session, "penguins", cross_validated, (pd.concat(frames), np.hstack(labels)), 5
+        )
         goals.append(target("penguins, log loss", row[OURS][1], 1.5 * row[LOGISTIC][1]))
     show(found)
     markdown.targets(*goals)
@@ -188,7 +190,12 @@ def costs(make: Callable[[pd.DataFrame], Any], frame: pd.DataFrame, labels: np.n
     else:
         each = microseconds_each(model.predict, [frame[row : row + 1] for row in range(50)])
     right = 100 * float(np.mean(predicted == labels))
-    return {"Fit, s": fitting, "Predict, s": predicting, "One row, µs": median(each), "Accuracy on these rows, %": right}
+    return {
+        "Fit, s": fitting,
+        "Predict, s": predicting,
+        "One row, µs": median(each),
+        "Accuracy on these rows, %": right,
+    }
 
 
 def speed(session: Session) -> None:
@@ -205,7 +212,9 @@ def speed(session: Session) -> None:
         for name, make in {"one-hot, MultinomialNB": one_hot_nb, "ordinal, CategoricalNB": ordinal_nb}.items()
     }
     markdown.results(f"{rows:,} rows", {OURS: ours, **peers})
-    ratios = {step: min(peer[f"{step}, s"] for peer in peers.values()) / ours[f"{step}, s"] for step in ("Fit", "Predict")}
+    ratios = {
+        step: min(peer[f"{step}, s"] for peer in peers.values()) / ours[f"{step}, s"] for step in ("Fit", "Predict")
+    }
     markdown.targets(*(at_least(f"{step}, times as fast", ratio, 5) for step, ratio in ratios.items()))
 
 

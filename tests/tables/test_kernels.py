@@ -5,25 +5,22 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import stats
 
+from tallybayes import Category, Number
 from tallybayes.columns.base import ONE, Holdout, Recipe, Targets
 from tallybayes.columns.kinds import make_column
-from tallybayes.columns.category.options import Category
 from tallybayes.columns.levels.column import add_scores
 from tallybayes.columns.levels.counts import BLANK, Counts, distinct, numbered
 from tallybayes.columns.number import keys
 from tallybayes.columns.number.intervals import locate
-from tallybayes.columns.number.options import Number
 
-quick = settings(max_examples=60, derandomize=True, deadline=None)
 KEYS = st.lists(st.integers(-(2**63) + 1, 2**63 - 1) | st.integers(-9, 9), min_size=1, max_size=40)
 
 
-@quick
 @given(KEYS)
 def test_numbering(values):
     order = list(dict.fromkeys(values))
@@ -34,7 +31,6 @@ def test_numbering(values):
     assert distinct(np.array(values), len(order) - 1) is None
 
 
-@quick
 @given(KEYS, st.integers(2, 8))
 def test_counts_drop_just_enough_bits(values, most):
     counts = Counts(1, most)
@@ -43,11 +39,12 @@ def test_counts_drop_just_enough_bits(values, most):
     shift = next(bits for bits in range(64) if len({value >> bits for value in values}) <= most)
 
     assert counts.shift == shift
-    assert dict(zip(counts.keys.tolist(), counts.table[:-1, 0] / ONE, strict=True)) == Counter(v >> shift for v in values)
+    assert dict(zip(counts.keys.tolist(), counts.table[:-1, 0] / ONE, strict=True)) == Counter(
+        v >> shift for v in values
+    )
     assert counts.table[-1, 0] == ONE
 
 
-@quick
 @given(st.lists(st.floats(-1e300, 1e300), min_size=1), st.integers(1, 52))
 def test_keys_keep_numbers_and_their_order(values, shift):
     numbers = np.sort(values)
@@ -59,7 +56,6 @@ def test_keys_keep_numbers_and_their_order(values, shift):
     assert (numbers <= keys.tops(found >> shift, shift)).all()
 
 
-@quick
 @given(st.lists(st.floats() | st.sampled_from([0.0, 1.0, 2.0])), st.sets(st.integers(-20, 20)))
 def test_locating(values, edges):
     expected = [len(edges) + 1 if math.isnan(value) else sum(edge < value for edge in edges) for value in values * 50]
@@ -137,7 +133,9 @@ def test_held_out_features_are_those_of_a_tally_without_the_group(options, multi
         np.add.at(counts, (levels[kept], labels[kept]), targets.weights[kept])
 
         def reference(table, level=levels[row]):
-            return np.array(number_features(level, table, column.intervals.places) if is_number else category_features(level, table))
+            return np.array(
+                number_features(level, table, column.intervals.places) if is_number else category_features(level, table)
+            )
 
         if multilabel:
             pairs = [np.column_stack([own, counts.sum(axis=1) - own]) for own in counts.T]

@@ -7,11 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from tallybayes import InputError, NaiveBayes, Text
-from tallybayes.columns.category.options import Category
-from tallybayes.columns.date.options import Date
+from tallybayes import Category, Date, InputError, NaiveBayes, Number, Text
 from tallybayes.columns.kinds import settle
-from tallybayes.columns.number.options import Number
 from tallybayes.columns.table import as_table
 from tallybayes.errors import DataWarning
 
@@ -63,6 +60,22 @@ def test_a_slip_among_numbers_is_named():
         NaiveBayes().fit({"age": [*map(str, range(20, 69)), "4o"], "home": ["a"] * 50}, [0, 1] * 25)
 
 
+def test_decimal_commas_are_named():
+    with pytest.raises(InputError, match="Write decimals with a point"):
+        NaiveBayes().fit({"size": [f"{n},5" for n in range(50)], "home": ["a"] * 50}, [0, 1] * 25)
+
+
+def test_repeated_sentences_alone_are_text():
+    assert kinds({"sms": ["win cash now", "see you at lunch"] * 50}) == {"sms": Text}
+
+
+def test_a_sample_does_not_hide_repeats_or_rare_cells():
+    shops, rare = np.random.default_rng(0).integers(30_000, size=60_000), [None] * 60_000
+    rare[1] = "1.5"
+
+    assert kinds({"shop_id": shops, "rare": rare}) == {"shop_id": Category, "rare": Number}
+
+
 def test_learning_can_start_from_one_row(loans):
     model, first = NaiveBayes(), next(row for row in loans.rows if None not in row.values())
     for row, label in [(first, "class 0"), *zip(loans.rows[:80], loans.labels, strict=False)]:
@@ -86,10 +99,15 @@ def test_choosing_columns(loans):
 @pytest.mark.parametrize(
     ("requested", "message"),
     [
-        ({"amuont": "number"}, "no column 'amuont'"), (["amuont"], "no column 'amuont'"), ({"amount": "float"}, "isn't a kind"),
-        ({"amount": 3}, "isn't a kind"), ("amount", "isn't a kind"), ([], "No column is left"), ("ignore", "No column is left"),
+        ({"amuont": "number"}, "no column 'amuont'"),
+        (["amuont"], "no column 'amuont'"),
+        ({"amount": "float"}, "isn't a kind"),
+        ({"amount": 3}, "isn't a kind"),
+        ("amount", "isn't a kind"),
+        ([], "No column is left"),
+        ("ignore", "No column is left"),
     ],
-)  # fmt: skip
+)
 def test_a_bad_choice_is_refused(loans, requested, message):
     with pytest.raises(InputError, match=message):
         kinds(loans.rows, requested)

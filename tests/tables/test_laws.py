@@ -7,11 +7,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tallybayes import InputError, NaiveBayes, Text, load
-from tallybayes.columns.category.options import Category
-from tallybayes.columns.date.options import Date
-from tallybayes.columns.number.options import Number
+from tallybayes import Category, Date, InputError, NaiveBayes, Number, Text, load
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*share their counts")
 CELLS = {"amount": Number(), "months": Number(), "home": Category(), "phone": Category(), "opened": Date()}
 SETUPS = {
     "number": ("auto", {"amount": Number()}),
@@ -90,6 +88,7 @@ def test_a_row_scores_alike_everywhere(case, fresh, tmp_path):
     assert case.many or np.allclose(together.sum(axis=1), 1)
     for copy in (load(tmp_path / "m.tally"), pickle.loads(pickle.dumps(model))):
         assert_array_equal(copy.predict_proba(fresh), together)
+        assert copy.scorecard() == model.scorecard()
     for row, expected in zip(fresh, together, strict=True):
         assert_allclose(model.predict_proba([row])[0], expected, atol=1e-12)
         assert_allclose(model._model.decide_one(row, probabilities=True).probabilities[0], expected, atol=1e-12)
@@ -99,7 +98,7 @@ def test_a_failed_call_changes_nothing(case, fresh):
     model = case.make().fit(case.rows, case.labels)
     before = model._model.to_bytes()
     with pytest.raises(InputError, match="never learnt"):
-        model.forget([case.rows[0], fresh[-2]], case.labels[:2])
+        model.forget([case.rows[0], fresh[-2] | {"months": 99}], case.labels[:2])
     with pytest.raises(InputError):
         model.partial_fit([case.rows[0], dict.fromkeys(case.rows[0], object())], case.labels[:2])
 
@@ -127,9 +126,14 @@ def test_rounded_numbers_add_up_in_any_order(variant):
     values = random.normal(labels) * 10.0 ** random.integers(-2, 3, len(labels))
 
     def fitted(rows):
-        return NaiveBayes(variant, columns={"x": Number()}, tune=False).fit([{"x": x} for x in values[rows]], labels[rows])
+        return NaiveBayes(variant, columns={"x": Number()}, tune=False).fit(
+            [{"x": x} for x in values[rows]], labels[rows]
+        )
 
-    whole, merged = fitted(slice(None)), fitted(slice(100)).merge(fitted(slice(100, 9000))).merge(fitted(slice(9000, None)))
+    whole, merged = (
+        fitted(slice(None)),
+        fitted(slice(100)).merge(fitted(slice(100, 9000))).merge(fitted(slice(9000, None))),
+    )
     assert whole.info()["columns"][0]["values"] <= 4096
     assert_same_tally(whole, merged)
     whole.forget([{"x": x} for x in values[:100]], labels[:100])

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-from tallybayes import InputError, NaiveBayes
-from tallybayes.columns.number.options import Number
+from tallybayes import InputError, NaiveBayes, Number
 
 CELLS = ["amount", "months", "home", "phone", "opened"]
 
@@ -57,7 +56,11 @@ def test_a_reason_reads_in_both_languages(loans):
     model = NaiveBayes(columns=columns).fit(loans.only(["months"]), loans.labels)
     pieces = [model.explain({"months": months}).evidence[0] for months in (6, 9, "48")]
 
-    assert [piece.text for piece in pieces] == ["duration = 6 (up to 6)", "duration = 9 (6 to 9)", "duration = 48 (above 9)"]
+    assert [piece.text for piece in pieces] == [
+        "duration = 6 (up to 6)",
+        "duration = 9 (6 to 9)",
+        "duration = 48 (above 9)",
+    ]
     assert pieces[2].chinese == "duration = 48（高于 9）"
     assert model.explain({"months": 48}).reasons()[0].endswith("times the odds of class 2")
 

@@ -34,7 +34,9 @@ def as_file(matrix):
 def test_a_file_of_numbers(variant, peer, matrix):
     model = NaiveBayes(variant, alpha=0.5).fit(as_file(matrix), LABELS, WEIGHTS)
 
-    assert_allclose(model.predict_proba(as_file(matrix)), peer.fit(matrix, LABELS, WEIGHTS).predict_proba(matrix), atol=1e-6)
+    assert_allclose(
+        model.predict_proba(as_file(matrix)), peer.fit(matrix, LABELS, WEIGHTS).predict_proba(matrix), atol=1e-6
+    )
 
 
 def test_numbers_and_categories_multiply():
@@ -52,4 +54,6 @@ def test_each_of_several_labels_stands_against_the_rest(variant, peer):
     marks = np.column_stack([LABELS == 0, LABELS < 2, LABELS == 1])
     expected = np.column_stack([peer.fit(AMOUNTS, mark).predict_proba(AMOUNTS)[:, 1] for mark in marks.T])
 
-    assert_allclose(NaiveBayes(variant).fit(as_file(AMOUNTS), marks).predict_proba(as_file(AMOUNTS)), expected, atol=1e-5)
+    assert_allclose(
+        NaiveBayes(variant).fit(as_file(AMOUNTS), marks).predict_proba(as_file(AMOUNTS)), expected, atol=1e-5
+    )

@@ -11,13 +11,10 @@ import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from tallybayes import InputError, NaiveBayes
+from tallybayes import Category, Date, InputError, NaiveBayes, Number
 from tallybayes.columns.category.names import name_of
-from tallybayes.columns.category.options import Category
-from tallybayes.columns.date.options import Date
 from tallybayes.columns.date.reading import read_dates
 from tallybayes.columns.levels.encoding import encode
-from tallybayes.columns.number.options import Number
 from tallybayes.columns.number.reading import read_numbers
 from tallybayes.errors import DataWarning
 
@@ -85,14 +82,32 @@ def test_a_moment_is_the_same_in_every_form():
         read_dates(["05/03/2024"], "x")
 
 
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d.%m.%Y %H:%M", "%d-%b-%Y %H:%M", "%B %d, %Y %H:%M"]
+)
+def test_dates_as_spreadsheets_write_them(form):
+    moments = pd.date_range("1999-12-01", periods=300, freq="7h")
+    typed, labels = {"at": moments.strftime(form).tolist()}, moments.hour > 11
+    clean = NaiveBayes().fit({"at": moments.to_numpy()}, labels).predict_proba({"at": moments.to_numpy()})
+
+    assert_array_equal(NaiveBayes().fit(typed, labels).predict_proba(typed), clean)
+
+
 def test_libraries_and_files_agree(loans):
     table = pa.Table.from_pylist(loans.rows)
     frame = table.to_pandas()
     typed = [{name: "" if cell is None else str(cell) for name, cell in row.items()} for row in loans.rows]
     forms = [
-        loans.rows, table.to_pydict(), frame, frame.convert_dtypes(), frame.astype({"home": "category"}), pl.from_arrow(table),
-        pl.from_arrow(table).cast({"home": pl.Categorical}), pa.concat_tables([table[:7], table[7:]]), pa.Table.from_pylist(typed),
-    ]  # fmt: skip
+        loans.rows,
+        table.to_pydict(),
+        frame,
+        frame.convert_dtypes(),
+        frame.astype({"home": "category"}),
+        pl.from_arrow(table),
+        pl.from_arrow(table).cast({"home": pl.Categorical}),
+        pa.concat_tables([table[:7], table[7:]]),
+        pa.Table.from_pylist(typed),
+    ]
     model = NaiveBayes().fit(table, loans.labels)
     for form in forms:
         assert NaiveBayes().fit(form, loans.labels)._model.to_bytes() == model._model.to_bytes()
@@ -155,9 +170,17 @@ def test_counts_cannot_be_negative(variant):
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("alpha", [None, 0])
 def test_constants_lone_rows_and_impossible_rows_stay_finite(variant, alpha):
-    rows = {"same": [0.1] * 5, "x": [1.0, 2, 3, 0, None], "a": list("ppqqr"), "b": list("sstts"), "void": [math.nan] * 5}
+    rows = {
+        "same": [0.1] * 5,
+        "x": [1.0, 2, 3, 0, None],
+        "a": list("ppqqr"),
+        "b": list("sstts"),
+        "void": np.full(5, np.nan),
+    }
     model = NaiveBayes(variant, alpha=None if variant == "auto" else alpha).fit(rows, list("AABBC"))
-    chances = model.predict_proba({"same": [0.1, 7], "x": [1e9, 0], "a": ["p", "r"], "b": ["t", "t"], "void": [1, None]})
+    chances = model.predict_proba(
+        {"same": [0.1, 7], "x": [1e9, 0], "a": ["p", "r"], "b": ["t", "t"], "void": [1, None]}
+    )
 
     assert_allclose(chances.sum(axis=1), 1)
 

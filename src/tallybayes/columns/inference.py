@@ -1,9 +1,13 @@
 """Guessing a column's kind from its name and a sample of its cells."""
 
 import re
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from decimal import Decimal
+from functools import partial
+from itertools import filterfalse, islice
 from numbers import Real
 from typing import Any
 
@@ -12,15 +16,15 @@ import numpy as np
 from tallybayes.columns import suspects
 from tallybayes.columns.category.names import name_of
 from tallybayes.columns.category.options import Category
-from tallybayes.columns.date.options import PARTS, Date
+from tallybayes.columns.date.options import ORDERS, PARTS, Date
 from tallybayes.columns.date.reading import DAY, parse_date, read_dates
 from tallybayes.columns.levels.encoding import encode, is_missing
 from tallybayes.columns.number.options import Number
-from tallybayes.columns.number.reading import BLANKS, parse, read_numbers
+from tallybayes.columns.number.reading import BLANKS, has_decimal_comma, parse, read_numbers
 from tallybayes.errors import InputError
 from tallybayes.text.options import Text
 
-SAMPLE_ROWS = 2_000
+SAMPLE_ROWS, _ID_ROWS = 2_000, 50_000
 _MOST_CODES = 256  # whole numbers that the categorical variant takes for categories
 _COUNTING = ("multinomial", "complement", "bernoulli")
 _PROSE = re.compile(
@@ -30,7 +34,6 @@ _PROSE = re.compile(
 _CODE = re.compile(r"(?i)(^|[^a-z])(zip|(zip|post)?code)$|(邮编|代码|编码)$")
 _PADDED = re.compile(r"0\d+|\d{16,}")  # digits that a number would not keep
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff]")
-_UNCLEAR_DATE = re.compile(r"\d\d?[/.-](\d\d?|[A-Za-z]{3})[/.-](\d\d|\d{4})([ T]\d.*)?")
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class LeftOut:
 
 
 _ID = LeftOut("it is different in almost every row, like an id", "To learn from it anyway, give its kind")
-_UNCLEAR = LeftOut("its dates could be day first or month first", "To learn from it, write them as 2024-03-15")
+_UNCLEAR = LeftOut("its dates could be day first or month first", "Write them as 2024-03-15, or give Date(order=...)")
 
 
 def sampled(values: Any) -> Any:
@@ -52,32 +55,44 @@ def sampled(values: Any) -> Any:
 
 def infer(name: str, values: Any, variant: str, is_alone: bool) -> Any:
     """The column's options, LeftOut, or None if it has only blanks to go by."""
-    some = sampled(values)
+    guess = _guess(name, values, sampled(values), variant, is_alone)
+    if len(values) > SAMPLE_ROWS and guess is None:  # the sample may have missed a few cells
+        return infer(name, [cell for cell in encode(values)[0] if not _is_blank(cell)], variant, is_alone)
+    if len(values) > SAMPLE_ROWS and guess is _ID:  # or the repeats, in a column of very many categories
+        kinds, codes = encode(values[:_ID_ROWS])
+        times = np.bincount(codes, minlength=len(kinds))[[not _is_blank(cell) for cell in kinds]]
+        return guess if np.count_nonzero(times) >= 0.9 * times.sum() else Category()
+    return guess
+
+
+def _guess(name: str, values: Any, some: Any, variant: str, is_alone: bool) -> Any:
     if _has_numeric_type(some):
         return _for_numbers(name, values, read_numbers(some, name), variant, is_alone)
+    is_prose = variant != "categorical" and bool(_PROSE.search(name))
+    if is_prose and any(isinstance(cell, str) for cell in encode(some[:8])[0]):
+        return Text()
     kinds, codes = encode(some)
     times = np.bincount(codes, minlength=len(kinds)).tolist()
     cells = [(cell, rows) for cell, rows in zip(kinds, times, strict=True) if rows and not _is_blank(cell)]
     met = [cell for cell, _ in cells]
     if not met:
-        return Text() if _PROSE.search(name) or is_alone else None
+        return Text() if is_prose or is_alone else None
     if all(isinstance(cell, list | tuple | np.ndarray) and all(isinstance(t, str) for t in cell) for cell in met):
         return Text()
-    if all(isinstance(cell, date | np.datetime64) or (isinstance(cell, str) and parse_date(cell)) for cell in met):
-        return _for_dates(read_dates(met, name))
     if strange := next((type(cell).__name__ for cell in met if not _is_plain(cell)), None):
         return LeftOut(f"it holds values of type {strange}", "To learn from it, turn it into numbers or strings")
-    if all(isinstance(cell, bool | np.bool_) or name_of(cell, name) in ("true", "false") for cell in met):
+    if all(name_of(cell, name) in ("true", "false") for cell in met):
         return Number() if variant in _COUNTING else Category()
+    if (dates := _for_dates(name, met)) is not None:
+        return dates
     is_declared = str(getattr(values, "type", "")).startswith("dictionary")
-    if not is_declared and _are_numbers(name, met):
+    if not is_declared and _are_numbers(met):
         numbers = read_numbers([cell if _is_number(cell) else None for cell in kinds], name)[codes]
         return _for_numbers(name, values, numbers, variant, is_alone)
-    counted: dict[str, int] = {}
+    counted: Counter[str] = Counter()
     for cell, rows in cells:
-        spelling = cell[:300] if isinstance(cell, str) else name_of(cell, name)
-        counted[spelling] = counted.get(spelling, 0) + rows
-    guess = _for_strings(name, counted, is_alone)
+        counted[name_of(cell, name)] += rows
+    guess = Text() if is_prose else _for_strings(name, counted, is_alone)
     return Category() if isinstance(guess, Text) and variant == "categorical" else guess
 
 
@@ -95,29 +110,44 @@ def _is_blank(cell: Any) -> bool:
 
 def _is_plain(cell: Any) -> bool:
     try:
-        return name_of(cell, "") is not None and not isinstance(cell, time)
+        name_of(cell, "")
     except InputError:
         return False
+    return not isinstance(cell, time)
 
 
 def _is_number(cell: Any) -> bool:
     return parse(cell) is not None if isinstance(cell, str) else isinstance(cell, Real | Decimal | timedelta)
 
 
-def _are_numbers(name: str, cells: list[Any]) -> bool:
-    """A stray word among many numbers is a slip, which reading then names. Among a few it is one more category."""
-    if _PROSE.search(name) and any(isinstance(cell, str) for cell in cells):
-        return False
-    distinct, strays = set(cells), 0
-    for cell in distinct:
-        strays += not _is_number(cell)
-        if strays > len(distinct) // 20 or (isinstance(cell, str) and _PADDED.fullmatch(cell.strip())):
-            return False
-    return True
+def _is_date(cell: Any, order: str | None) -> bool:
+    return isinstance(cell, date | np.datetime64) or (isinstance(cell, str) and parse_date(cell, order) is not None)
 
 
-def _for_dates(seconds: np.ndarray) -> Date:
-    return Date() if (seconds % DAY).any() else Date(parts=[part for part in PARTS if part != "hour"])
+def _nearly_all(cells: list[Any], passes: Callable[[Any], bool]) -> bool:
+    """A stray among many values is a slip, which reading then names. Among a few it is one more category."""
+    distinct = set(cells)
+    allowed = len(distinct) // 20
+    return len(list(islice(filterfalse(passes, distinct), allowed + 1))) <= allowed
+
+
+def _are_numbers(cells: list[Any]) -> bool:
+    are_many = len(set(cells)) > suspects.ENOUGH_ROWS  # a few like "1,2" are more likely lists of choices
+    return _nearly_all(cells, lambda cell: _is_number(cell) or (are_many and has_decimal_comma(cell))) and not any(
+        isinstance(cell, str) and _PADDED.fullmatch(cell.strip()) for cell in cells
+    )
+
+
+def _for_dates(name: str, cells: list[Any]) -> Date | LeftOut | None:
+    orders = [order for order in (None, *ORDERS) if _nearly_all(cells, partial(_is_date, order=order))]
+    if not orders:
+        return None
+    read = {order: [cell for cell in cells if _is_date(cell, order)] for order in orders}
+    best = [order for order in orders if len(read[order]) == max(map(len, read.values()))]
+    if best == list(ORDERS):
+        return _UNCLEAR
+    has_hours = (read_dates(read[best[0]], name, best[0]) % DAY).any()
+    return Date(parts=[part for part in PARTS if has_hours or part != "hour"], order=best[0])
 
 
 def _for_numbers(name: str, values: Any, numbers: np.ndarray, variant: str, is_alone: bool) -> Any:
@@ -144,13 +174,12 @@ def _for_strings(name: str, counted: dict[str, int], is_alone: bool) -> Any:
     words = sum(_words(text) * times for text, times in counted.items()) / rows
     if not is_alone and words < 3 and suspects.is_id_by_name(name, distinct, rows):
         return _ID
-    if _PROSE.search(name) or words >= 6:
+    is_short_list = not is_alone and distinct <= min(rows / 10, 20) and words < 10
+    if words >= (1.5 if is_alone else 4) and not is_short_list:
         return Text()
-    if all(_UNCLEAR_DATE.fullmatch(text.strip()) for text in counted):
-        return _UNCLEAR
     if distinct <= rows / 2:
         return Text() if (is_alone or words >= 3) and distinct > max(rows / 10, 50) else Category()
-    if is_alone or words >= (1.5 if rows >= suspects.ENOUGH_ROWS else 4):
+    if is_alone or (words >= 1.5 and rows >= suspects.ENOUGH_ROWS):
         return Text()
     if rows >= suspects.ENOUGH_ROWS and sum("@" in text or "://" in text for text in counted) > distinct / 2:
         return Text()  # addresses and links, whose domains repeat

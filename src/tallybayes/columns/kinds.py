@@ -38,7 +38,8 @@ def kind_of(options: Any) -> str:
         if isinstance(options, options_type):
             return kind
     raise InputError(
-        f"{options!r:.60} isn't a kind of column. Use Text(), Category(), Number() or Date(), or one of: {listed(CHOICES)}."
+        f"{options!r:.60} isn't a kind of column. "
+        f"Use Text(), Category(), Number() or Date(), or one of: {listed(CHOICES)}."
     )
 
 
@@ -135,20 +136,23 @@ def _inferred(
     from tallybayes.columns.inference import LeftOut, infer, sampled
     from tallybayes.columns.suspects import copies_target
 
-    can_spot_copies = variant == "auto" and len(chosen) > 1 and codes is not None and codes.shape == (table.rows, 1)
+    def is_copy(values: Any) -> bool:
+        if variant != "auto" or len(chosen) == 1 or not labels or codes is None or codes.shape != (table.rows, 1):
+            return False
+        return copies_target(sampled(values), labels, sampled(codes[:, 0]))
+
     settled, notes = {}, []
     for name, options in chosen.items():
         if options is _INFER and table.matrix is not None and variant != "categorical":
             options = Number()
         if options is _INFER:
             options = infer(name, table.values[name], variant, len(chosen) == 1)
-            if can_spot_copies and labels and codes is not None and isinstance(options, Category | Number):
-                if copies_target(sampled(table.values[name]), labels, sampled(codes[:, 0])):
-                    options = LeftOut("it is a copy of the target", "If it is known before the label is, give its kind")
+            if isinstance(options, Category | Number) and is_copy(table.values[name]):
+                options = LeftOut("it is a copy of the target", "If it is known before the label is, give its kind")
         if options is None:
             options = Category()
             notes.append(
-                f"The column {name!r} is blank in the first rows, so it is taken for a category. If it isn't, give its kind."
+                f"The column {name!r} is blank at first, so it is taken for a category. If not, give its kind."
             )
         if isinstance(options, LeftOut):
             notes.append(f"The column {name!r} is left out: {options.reason}. {options.remedy}.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tallybayes.columns.base import ONE
 from tallybayes.columns.levels.column import Line
 from tallybayes.errors import InputError
 from tallybayes.jit import Floats
@@ -13,6 +14,8 @@ from tallybayes.model.weights import Weights
 if TYPE_CHECKING:
     from tallybayes.model.model import Model
 
+_COMMON_TERM = 5  # rows; rarer terms mostly recall the labels of their own rows
+_MOST_CLASSES = 10
 _FIELDS = {
     "column": "string", "title": "string", "part": "string", "kind": "string", "value": "string", "low": "float64",
     "high": "float64", "rows": "float64", "points": "float64", "known": "bool", "centre": "float64",
@@ -27,6 +30,8 @@ def importance(model: "Model") -> dict[str, float]:
         if hasattr(column, "lines"):
             parts = groupby(column.lines(), key=lambda line: line.part)
             found[name] = sum(_spread(weights, *_cases(column, list(lines))) for _, lines in parts)
+        elif column.kind == "text":
+            found[name] = _text_spread(weights, column)
     return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
@@ -49,6 +54,27 @@ def _spread(weights: Weights, rows: Floats, scores: Floats) -> float:
         return 0.0
     shares = shares / shares.sum()
     return float(np.average(shares @ np.abs(leads - shares @ leads), weights=sizes))
+
+
+def _text_spread(weights: Weights, column: Any) -> float:
+    """`_spread` as if every text of a class were the same, since a tally holds only the class's sum."""
+    from tallybayes.columns.text.cells import MASS, SLOT
+
+    sizes, total, spreads = weights.recipe.rows, weights.tally.total, []
+    ids = np.arange(len(column.vocabulary), dtype=np.int32)
+    ids = ids[column.rows_holding(ids) >= _COMMON_TERM]
+    cells, owners = (
+        column.cells.listed(ids.astype(np.int64)),
+        np.repeat(ids, column.cells.sizes(len(column.vocabulary))[ids]),
+    )
+    slots = np.argsort(-sizes[: len(weights.classes)], kind="stable")[:_MOST_CLASSES]
+    for slot in slots.tolist():
+        rival = _contest(weights, weights.classes.values[slot], None)[1]
+        leads = column.contrasts(ids, slot, rival)[0][np.searchsorted(ids, owners)]
+        sums = np.bincount(cells[:, SLOT], cells[:, MASS] / ONE * leads, len(sizes))
+        overall, scale = (sums[-1], weights.scales[slot]) if weights.classes.multilabel else (sums.sum(), 1.0)
+        spreads.append(2 * scale * abs(sums[slot] - overall * sizes[slot] / total) / total)
+    return float(np.average(spreads, weights=sizes[slots]))
 
 
 def scorecard(model: "Model", label: Any = None, against: Any = None) -> Any:

@@ -185,6 +185,9 @@ class CategoryColumn(LevelColumn):
 
     def restore(self, arrays: Arrays) -> None:
         super().restore(arrays)
-        spelt, ends = arrays["names"].tobytes(), np.cumsum([0, *arrays["sizes"].astype(np.int64)]).tolist()
+        spelt, ends = (
+            arrays["names"].astype(np.uint8).tobytes(),
+            np.cumsum([0, *arrays["sizes"].astype(np.int64)]).tolist(),
+        )
         names = [spelt[start:end].decode("utf-8", "surrogatepass") for start, end in pairwise(ends)]
         self.names = dict(zip([] if self.counts.shift else self.counts.keys.tolist(), names, strict=True))

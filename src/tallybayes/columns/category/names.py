@@ -33,7 +33,9 @@ def name_of(value: Any, column: str) -> str:
         return _BOOLEANS.get(name, name)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
-    if isinstance(value, float | np.floating | Decimal):
+    if isinstance(value, Decimal):
+        return "" if value.is_nan() else str(int(value)) if float(value).is_integer() else str(float(value))
+    if isinstance(value, float | np.floating):
         return "" if value != value else str(int(value)) if float(value).is_integer() else str(value)
     if is_missing(value):
         return ""

@@ -12,7 +12,7 @@ from tallybayes.columns.base import Arrays, Column, Evidence, Features, Findings
 from tallybayes.columns.category.column import CategoryColumn
 from tallybayes.columns.category.options import Category
 from tallybayes.columns.date.options import Date
-from tallybayes.columns.date.reading import DAY, moment_at, read_dates, seconds_of
+from tallybayes.columns.date.reading import DAY, MONTHS, moment_at, read_dates, seconds_of
 from tallybayes.columns.levels.column import BLANK_WORDS, LevelColumn, Line
 from tallybayes.columns.number.column import NumberColumn
 from tallybayes.columns.number.intervals import between
@@ -20,11 +20,10 @@ from tallybayes.columns.number.keys import keys_of
 from tallybayes.columns.number.options import Number
 from tallybayes.jit import Floats, Ids, Ints
 
-_MONTHS = "January February March April May June July August September October November December"
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 # Each part's categories in order, in English and in Chinese. Stored models depend on the English.
 _NAMES = {
-    "month": [(name, f"{number} 月") for number, name in enumerate(_MONTHS.split(), 1)],
+    "month": [(name, f"{number} 月") for number, name in enumerate(MONTHS, 1)],
     "weekday": [(name, f"星期{number}") for name, number in zip(_WEEKDAYS.split(), "一二三四五六日", strict=True)],
     "hour": [(f"{hour:02}:00 to {hour:02}:59", f"{hour} 点") for hour in range(24)],
 }
@@ -74,8 +73,11 @@ class DateColumn(Column):
             is_named = part != "date" and not math.isnan(seconds)
             yield part, column, _NAMES[part][_place(part, seconds)][0] if is_named else seconds / DAY
 
+    def _seconds(self, value: Any) -> float:
+        return seconds_of(value, self.name, self.options.order)
+
     def read(self, values: Any) -> Floats:
-        return read_dates(values, self.name)
+        return read_dates(values, self.name, self.options.order)
 
     def join(self, parts: Sequence[Floats]) -> Floats:
         return np.concatenate(parts)
@@ -109,10 +111,10 @@ class DateColumn(Column):
             column.score(own, scores, known, threads)
 
     def score_one(self, value: Any, scores: Floats) -> float:
-        return max(column.score_one(own, scores) for _, column, own in self._each_of_one(seconds_of(value, self.name)))
+        return max(column.score_one(own, scores) for _, column, own in self._each_of_one(self._seconds(value)))
 
     def explain(self, value: Any, slot: int, against: int) -> Findings:
-        seconds, title, findings = seconds_of(value, self.name), self.options.title or self.name, Findings([], [])
+        seconds, title, findings = self._seconds(value), self.options.title or self.name, Findings([], [])
         for part, column, own in self._each_of_one(seconds):
             english, chinese = BLANK_WORDS if math.isnan(seconds) else self._describe(part, column, seconds)
             if found := column.explain(own, slot, against).evidence:

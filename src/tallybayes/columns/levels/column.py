@@ -154,16 +154,17 @@ class LevelColumn(CountedColumn):
         if recipe.columns > _MANY_COLUMNS:
             return Prior(np.array([[voice**2]]), np.ones(1, bool))
         _, spreads, non_negative = map(np.array, zip(*self.beliefs().values(), strict=True))
-        return Prior(np.diag((spreads * voice) ** 2) + _SHARED_SPREAD ** 2 * np.outer(mean, mean), non_negative)
+        return Prior(np.diag((spreads * voice) ** 2) + _SHARED_SPREAD**2 * np.outer(mean, mean), non_negative)
 
     def fill(self, codes: Ids, counts: Ints, places: Floats, holdout: Holdout, out: np.ndarray, first: int) -> Flags:
         """`features.fill_features` for rows whose levels are counts[codes]. Returns which scored rows are known."""
         recipe, slots, known = self.recipe, counts.shape[1], np.zeros(len(out), bool)
         features.fill_features(
             np.ascontiguousarray(codes), np.ascontiguousarray(holdout.targets.slots), holdout.targets.weights,
-            holdout.groups, holdout.scored, counts.copy(), self.present.copy(), places, recipe.alpha or features.SMOOTHING,
-            recipe.multilabel, self.blanks_tell, self.blend(recipe), np.zeros((slots + 2, features.SUMS)),
-            np.zeros((slots + 2, features.FEATURES)), np.full(counts.shape, -1, np.int32), out, first, known,
+            holdout.groups, holdout.scored, counts.copy(), self.present.copy(), places,
+            recipe.alpha or features.SMOOTHING, recipe.multilabel, self.blanks_tell, self.blend(recipe),
+            np.zeros((slots + 2, features.SUMS)), np.zeros((slots + 2, features.FEATURES)),
+            np.full(counts.shape, -1, np.int32), out, first, known,
         )  # fmt: skip
         return known
 
@@ -187,13 +188,11 @@ class LevelColumn(CountedColumn):
             return np.log(some + alpha) - np.log(all_ + alpha * max(levels, 1))
 
         table = contrasted(likelihoods, self.recipe, rows, present)
-        is_known = counts.any(axis=1)
-        is_known[-1] = False
-        return table, is_known
+        return table, np.append(counts[:-1].any(axis=1), False)
 
 
 def contrasted(likelihoods: Any, recipe: Recipe, *sums: Floats) -> Floats:
-    """Scores from a function of sums that end in a slot axis: against the other rows, where the recipe asks for it."""
+    """Scores from a function of sums by slot, set against the other rows where the recipe asks for that."""
     if recipe.multilabel:
         table = likelihoods(*sums) - likelihoods(*(own[..., -1:] - own for own in sums))
         table[..., -1] = 0.0

@@ -88,7 +88,7 @@ class Counts:
         if sign < 0:
             kept = self.table[:-1].any(axis=1)
             self.keys = self.keys[kept]
-            self._take(np.append(np.flatnonzero(kept), len(kept)))
+            self._take(np.append(np.flatnonzero(kept), len(self.table) - 1))
 
     def holds(self, other: Self, slots: Ids) -> bool:
         """Whether subtracting the other's counts would leave none below 0."""

@@ -13,8 +13,8 @@ _FEW, _MANY = 32, 4_096
 def encode(values: Any) -> tuple[list[Any], Ids]:
     """From a list, a NumPy array or an Arrow array. A value may be listed twice, or listed and never used."""
     if isinstance(values, np.ndarray) and values.dtype != object:
-        kinds, codes = np.unique(values, return_inverse=True)
-        return list(kinds) if kinds.dtype.kind in "fM" else kinds.tolist(), codes.astype(np.int32)
+        met, places = np.unique(values, return_inverse=True)
+        return list(met) if met.dtype.kind in "fMm" else met.tolist(), places.astype(np.int32)
     if not isinstance(values, list | np.ndarray):
         return _encode_arrow(values)
     if len(values) <= _FEW:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -163,10 +164,10 @@ class NumberColumn(LevelColumn):
 
     def lines(self) -> list[Line]:
         (table, is_known), rows = self._scores, self.intervals.counts / ONE
-        bounds = [-np.inf, *self.intervals.edges.tolist(), np.inf]
+        bounds = pairwise([-np.inf, *self.intervals.edges.tolist(), np.inf])
         lines = [
-            Line("interval", self.intervals.words(at)[0], rows[at], table[at], bool(is_known[at]), *bounds[at : at + 2])
-            for at in range(len(rows) - 1)
+            Line("interval", self.intervals.words(at)[0], rows[at], table[at], bool(is_known[at]), low, high)
+            for at, (low, high) in enumerate(bounds)
         ]
         return [*lines, Line("blank", "(blank)", rows[-1], table[-1], bool(is_known[-1]))]
 

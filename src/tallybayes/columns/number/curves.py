@@ -213,7 +213,7 @@ class AmountColumn(CurveColumn):
         if number < 0:
             raise InputError(
                 f"Negative values in data: the column {self.name!r} holds {shown(number)}, and the variant "
-                f"{self.variant!r} reads numbers as counts. Use 'auto' or 'gaussian', or give the column Number(bins=10)."
+                f"{self.variant!r} reads numbers as counts. Use 'auto' or 'gaussian', or give the column bins."
             )
 
     def weigh(self, recipe: Recipe, mix: Floats) -> Floats | None:

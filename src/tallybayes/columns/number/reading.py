@@ -40,9 +40,10 @@ BLANKS = frozenset(
 )
 _TYPED = re.compile(
     r"(?P<before>[+-]?) ?[$€£¥₹]? ?(?P<after>[+-]?)"
-    r"(?P<digits>(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?:[ ']\d{3})+|(?:,\d\d)+,\d{3})|\d+)(?:\.\d*)?|\.\d+)(?P<power>e[+-]?\d+)?"
-    r" ?(?P<unit>[%万亿]?)[$€£元]?"
+    r"(?P<digits>(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?:[ ']\d{3})+|(?:,\d\d)+,\d{3})|\d+)(?:\.\d*)?|\.\d+)"
+    r"(?P<power>e[+-]?\d+)? ?(?P<unit>[%万亿]?)[$€£元]?"
 )
+_DECIMAL_COMMA = re.compile(r"[+-]?\d[\d. ]*,\d+")
 _UNITS = {"": 1, "%": 1, "万": 10_000, "亿": 100_000_000}
 _LONGEST = 400
 
@@ -52,7 +53,10 @@ def parse(text: str) -> float | None:
     try:
         return None if "_" in text else float(text)
     except ValueError:
-        text = unicodedata.normalize("NFKC", text.strip()[:_LONGEST]).lower().replace("−", "-")
+        text = text.strip()
+    if len(text) > _LONGEST:
+        return None
+    text = unicodedata.normalize("NFKC", text).lower().replace("−", "-")
     if text in BLANKS:
         return math.nan
     is_owed = text.startswith("(") and text.endswith(")")
@@ -62,6 +66,11 @@ def parse(text: str) -> float | None:
     size = float(re.sub("[, ']", "", found["digits"]) + (found["power"] or ""))
     size = float(Decimal(repr(size)) * _UNITS[found["unit"]])
     return -size if is_owed or "-" in (found["before"], found["after"]) else size
+
+
+def has_decimal_comma(value: Any) -> bool:
+    """Beside "12,5", there is no telling what "1,234" means, so neither is guessed at."""
+    return isinstance(value, str) and bool(_DECIMAL_COMMA.fullmatch(value.strip()))
 
 
 def number_of(value: Any, column: str) -> float:
@@ -80,9 +89,10 @@ def number_of(value: Any, column: str) -> float:
             return math.inf if str(value)[0] != "-" else -math.inf
     elif is_missing(value):
         return math.nan
+    remedy = "Write decimals with a point" if has_decimal_comma(value) else "Correct the cell or leave it blank"
     raise InputError(
         f"The column {column!r} holds numbers, but {value!r:.60} isn't one. "
-        "Correct the cell or leave it blank, or train with the column as a category."
+        f"{remedy}, or train with the column as a category."
     )
 
 
