@@ -33,9 +33,14 @@ VIEW_WEIGHTS = (1.0, 0.8, 1.8, 1.9, 0.8, 0.34, 0.31)
 #                     rows: 1  2-4  5-20  21-150  more
 _BY_BAND = np.array([[0.0, 0.0, 0.0, 0.0, 0.0], [1.3, 1.2, 0.97, 0.9, 1.05], [0.08, 0.3, 1.0, 1.0, 0.6]]).T
 _FOR_SIZE = np.array([0.22, 0.29, 0.09, 0.0, -0.12])
-_MULTILABEL_BY_BAND = _BY_BAND
-_MULTILABEL_FOR_SIZE = _FOR_SIZE
-_BACKGROUND = np.zeros((BANDS, BASES))
+# For several labels a row: fitted on Reuters' training rows, and on texts joined from the other corpora's.
+_MULTILABEL_BY_BAND = np.array(
+    [[0.74, 0, 0.16, 0.1, 0.04], [0.62, 2.8, 2.2, 0.64, 0.11], [2.1, 1.7, 0.73, -0.63, -0.08]]
+).T
+_MULTILABEL_FOR_SIZE = np.array([0.21, 0.31, 0.24, 0.19, -0.03])
+_BACKGROUND = np.array(
+    [[1.07, 0.45, 0.1, 0.09, 0.04], [0.79, 0.48, 0.76, 0.08, 0.07], [-0.08, -0.12, -0.1, 0.06, -0.06]]
+).T
 
 _BUILT_IN = np.concatenate([np.tile(_BY_BAND.ravel(), VIEWS), _FOR_SIZE, [0.0]])
 _MULTILABEL = np.concatenate(
@@ -58,7 +63,7 @@ def _covariance(multilabel: bool) -> Floats:
 
     shape = 0.5 * together(False, False, False) + 0.5 * together(False, True, False)
     shape += together(True, False, False) + 2 * together(True, True, False)
-    spread = np.tile([0.12, 0.2, 0.4], VIEWS * BANDS)
+    spread = np.tile([0.12, 0.5, 0.8] if multilabel else [0.12, 0.2, 0.4], VIEWS * BANDS)
     covariance = np.eye(len(mean)) * 0.1**2
     covariance[BACKGROUND_FEATURES:, BACKGROUND_FEATURES:] *= 25
     covariance[CORRECTION, CORRECTION] = 2.0**2
@@ -111,6 +116,12 @@ def purity(total: float, squares: float, classes: int) -> float:
     if squares >= total * total:
         return 1.0
     return 1.0 + math.log(squares / (total * total)) / math.log(classes)
+
+
+@inlined
+def label_purity(mass: int, all_mass: int, alpha: float) -> float:
+    """Labels overlap, so each has its own purity: the square of its share of the term's whole mass."""
+    return (mass / (all_mass + alpha * ONE)) ** 2
 
 
 @inlined

@@ -117,7 +117,10 @@ def held_out_features(
                     slot = left[cell, SLOT]
                     z = left[cell, MASS] * ratios[slot]
                     if cell < labelled:
-                        one, two, three = features.measures(z, mass_sum, pure, alpha)
+                        its = (
+                            features.label_purity(left[cell, MASS], left[labelled, MASS], alpha) if multilabel else pure
+                        )
+                        one, two, three = features.measures(z, mass_sum, its, alpha)
                     else:
                         one, two, three = features.background_measures(z, pure, alpha)
                         at, x = first + features.BACKGROUND_FEATURES + band * BASES, x * features.VIEW_WEIGHTS[view]

@@ -107,7 +107,10 @@ def _tuned(key: int, own: Ints, count: int, setup: Floats, by_slot: Floats, mix:
     for cell in range(len(own)):
         z = own[cell, MASS] * by_slot[RATIO, own[cell, SLOT]]
         if cell < labelled:
-            first, second, third = features.measures(z, total, pure, setup[ALPHA])
+            mine = (
+                features.label_purity(own[cell, MASS], own[labelled, MASS], setup[ALPHA]) if setup[MULTILABEL] else pure
+            )
+            first, second, third = features.measures(z, total, mine, setup[ALPHA])
             at, unit = (view * features.BANDS + band) * features.BASES, 1.0
         else:
             first, second, third = features.background_measures(z, pure, setup[ALPHA])
