@@ -62,12 +62,12 @@ def precision_recall_curve(labels: Any, scores: Any, label: Any, *, sample_weigh
     matched = classes.match(read.values)
     classes = classes.having(matched)
     wanted = classes.values[classes.slot(label)]
-    is_positive = np.array([*(one == wanted for one in matched), False])[read.codes].any(axis=1)
+    is_positive = np.asarray(np.array([*(one == wanted for one in matched), False])[read.codes].any(axis=1))
     values, weights = _numbers(scores), read_weights(sample_weight, len(is_positive))
     if values.shape != weights.shape or np.isnan(values).any():
         raise InputError(f"Give one score, not NaN, for each of the {len(weights):,} rows: the column of {label!r}.")
     if not weights.all():
-        values, is_positive, weights = (part[weights > 0] for part in (values, is_positive, weights))
+        values, is_positive, weights = values[weights > 0], is_positive[weights > 0], weights[weights > 0]
     if is_positive.all() or not is_positive.any():
         raise InputError(f"A curve needs rows with the label {label!r} and rows without. Give some of each.")
     return curve_of(values, is_positive, weights)

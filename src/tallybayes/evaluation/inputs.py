@@ -9,10 +9,12 @@ import numpy as np
 from tallybayes.columns.table import as_table, column_values
 from tallybayes.errors import InputError
 from tallybayes.model import Examples, Model, Settings
-from tallybayes.model.batch import Batch, read_weights
+from tallybayes.model.batch import Batch, join_batches, read_weights
 from tallybayes.model.decision import Decision
 from tallybayes.model.tally import Tally
 from tallybayes.threads import thread_count
+
+NO_ROWS = "There are no labelled rows to score. Give some."
 
 
 def fitted_model(model: Any) -> Model | None:
@@ -68,6 +70,14 @@ def read_batches(model: Any, stream: Iterable[Examples]) -> Iterator[tuple[Tally
         else:
             batch = (model.tally if isinstance(model, Model) else tally).read(examples)
         yield tally, examples, batch
+
+
+def one_batch(parts: list[Batch], tally: Tally) -> Batch:
+    if not any(map(len, parts)):
+        raise InputError(NO_ROWS)
+    batch = parts[0] if len(parts) == 1 else join_batches(parts, tally.columns)
+    batch.classes.having(()).match(batch.classes.values)  # refuses two spellings of a label in different batches
+    return batch
 
 
 def group_names(examples: Examples, rows: int) -> list[Any]:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from tallybayes.evaluation.folds import shuffled
+from tallybayes.evaluation.inputs import decision_of, settings_of, threads_of
 from tallybayes.evaluation.scored import Scored, join_scored, score
 from tallybayes.jit import Ints
-from tallybayes.model import Model, Settings
+from tallybayes.model import Model
 from tallybayes.model.batch import Batch
-from tallybayes.model.decision import Decision
 from tallybayes.model.sample import Sample
 from tallybayes.model.tally import Tally
 
@@ -25,12 +26,10 @@ class Round:
 
 
 class Rounds:
-    def __init__(
-        self, settings: Settings, decision: Decision, empty: Tally, batch: Batch, folds: Ints, threads: int
-    ) -> None:
+    def __init__(self, model: Any, empty: Tally, batch: Batch, folds: Ints) -> None:
         """folds : each row's, from 0 up; in time order, the first rows have -1"""
-        self.settings, self.decision = settings.for_part_of(batch.classes), decision
-        self.empty, self.batch, self.folds, self.threads = empty, batch, folds, threads
+        self.settings, self.decision = settings_of(model).for_part_of(batch.classes), decision_of(model)
+        self.empty, self.batch, self.folds, self.threads = empty, batch, folds, threads_of(model)
         self.in_time_order = bool(folds[0] < 0)
         self.whole = empty.empty()  # all the rows, once the rounds are over
 

@@ -7,7 +7,7 @@ from typing import Any
 from tallybayes.columns.table import as_table
 from tallybayes.errors import InputError
 from tallybayes.evaluation.figures import Evaluation
-from tallybayes.evaluation.inputs import group_names, required_model, stream_of
+from tallybayes.evaluation.inputs import NO_ROWS, group_names, required_model, stream_of
 from tallybayes.evaluation.scoreboard import Scoreboard
 from tallybayes.evaluation.scored import Scored, score
 from tallybayes.model.batch import Batch
@@ -42,7 +42,7 @@ class Scoreboards:
 
     def result(self) -> Evaluation:
         if not self.whole.rows:
-            raise InputError("There are no labelled rows to score. Give some.")
+            raise InputError(NO_ROWS)
         by_size = sorted(self.groups.items(), key=lambda group: (-group[1].rows, str(group[0])))
         return self.whole.result({name: board.result() for name, board in by_size})
 

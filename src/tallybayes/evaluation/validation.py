@@ -10,12 +10,12 @@ import numpy as np
 from tallybayes.errors import InputError
 from tallybayes.evaluation import folds as folding
 from tallybayes.evaluation.figures import Evaluation
-from tallybayes.evaluation.inputs import decision_of, read_batches, settings_of, stream_of, threads_of
+from tallybayes.evaluation.inputs import NO_ROWS, one_batch, read_batches, settings_of, stream_of, threads_of
 from tallybayes.evaluation.printing import count, share, table
 from tallybayes.evaluation.rounds import Rounds, scored_by
 from tallybayes.evaluation.scoreboard import Scoreboard
 from tallybayes.jit import Flags, Floats, Ints
-from tallybayes.model.batch import join_batches, read_weights
+from tallybayes.model.batch import read_weights
 
 ALPHAS = (0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0)
 SHARES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1.0)
@@ -124,34 +124,29 @@ def learning_curve(
     if not shares or not all(isinstance(part, Real) and 0 < float(part) <= 1 for part in shares):
         raise InputError(f"shares is {shares!r:.60}. Give shares of the training rows, above 0 and up to 1.")
     rounds, _ = _plan(model, stream_of(rows, labels, sample_weight, groups), folds, in_time_order)
-    return grown_sweep(rounds, sorted(shares), range(len(rounds)))
-
-
-def grown_sweep(rounds: Rounds, shares: list[float], folds: range) -> Sweep:
+    shares.sort()
     boards, sizes = [Scoreboard(rounds.batch.classes, rounds.decision) for _ in shares], np.zeros(len(shares))
-    for fold in folds:
+    for fold in range(len(rounds)):
         for at, round_ in enumerate(rounds.growing(fold, shares)):
             test = rounds.batch[round_.test]
             boards[at].add(scored_by(rounds.model(round_), test), test)
             sizes[at] += len(round_.train)
-    return Sweep("rows", [round(size / len(folds)) for size in sizes.tolist()], [board.result() for board in boards])
+    return Sweep("rows", [round(size / len(rounds)) for size in sizes.tolist()], [board.result() for board in boards])
 
 
 def _plan(model: Any, stream: Any, folds: Any, in_time_order: bool) -> tuple[Rounds, Flags]:
     """The rounds, and which of the rows given have any weight."""
-    settings, threads, read = settings_of(model), threads_of(model), []
+    read = []
     for empty, examples, batch in read_batches(model, stream):  # noqa: B007
         read.append((batch, read_weights(examples.weights, examples.rows.rows) > 0))
-    if not any(len(batch) for batch, _ in read):
-        raise InputError("There are no labelled rows to score. Give some.")
-    batch = read[0][0] if len(read) == 1 else join_batches([batch for batch, _ in read], empty.columns)
-    batch.classes.having(()).match(batch.classes.values)  # refuses two spellings of a label in different batches
-    is_kept = np.concatenate([flags for _, flags in read])
-    if in_time_order:
-        dealt = folding.in_order(len(batch), folding.checked_count(folds))
-    elif np.ndim(folds):
+    if not read:
+        raise InputError(NO_ROWS)
+    batch, is_kept = one_batch([batch for batch, _ in read], empty), np.concatenate([flags for _, flags in read])
+    if np.ndim(folds) and not in_time_order:
         dealt = folding.as_given(folds, is_kept)
+    elif in_time_order:
+        dealt = folding.in_order(len(batch), folding.checked_count(folds))
     else:
-        families = folding.families_of(batch, empty.columns, threads) if batch.groups is None else None
+        families = folding.families_of(batch, empty.columns, threads_of(model)) if batch.groups is None else None
         dealt = folding.deal(batch, folding.checked_count(folds), families)
-    return Rounds(settings, decision_of(model), empty, batch, dealt, threads), is_kept
+    return Rounds(model, empty, batch, dealt), is_kept

@@ -1,0 +1,69 @@
+"""What a report says of categories, numbers and dates."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+
+from tallybayes.evaluation.folds import shuffled
+from tallybayes.evaluation.reporting.finding import cut
+from tallybayes.jit import Flags
+from tallybayes.model import Model
+from tallybayes.model.batch import Batch
+
+KINDS = ("category", "number", "date")
+_COLUMNS, _VALUES, _CONTESTS = 18, 8, 12
+_LEAK_ROWS, _LEAK_AGREEMENT = 30, 0.95
+_CURVE_POINTS = 25
+
+
+def blanks(data: Any) -> Flags:
+    return np.isnan(data) if isinstance(data, np.ndarray) else (data.names == "")[data.codes]
+
+
+def gives_away(data: Any, batch: Batch) -> bool:
+    """Whether rows that are neighbours by this column's value nearly always share their labels."""
+    labels = np.append(batch.classes.hashes, (0, 0))[batch.targets.slots].sum(axis=1)
+    chance = float(((np.unique(labels, return_counts=True)[1] / len(labels)) ** 2).sum())
+    if len(labels) < _LEAK_ROWS or chance > 1 - 10 / len(labels):
+        return False
+    values = data if isinstance(data, np.ndarray) else data.keys[data.codes]
+    in_order = labels[np.lexsort((shuffled(batch), values))]
+    changes = np.count_nonzero(in_order[1:] != in_order[:-1]) - (len(np.unique(labels)) - 1)
+    return bool(changes <= (1 - _LEAK_AGREEMENT) * (1 - chance) * (len(labels) - len(np.unique(labels))))
+
+
+def scorecards(model: Model, batch: Batch) -> list[dict[str, Any]]:
+    """For the largest classes, the evidence of each value of the columns that matter most."""
+    importance, classes = dict(list(model.importance().items())[:_COLUMNS]), model.classes
+    if not importance or len(classes) < 2 - classes.multilabel:
+        return []
+    slots = np.argsort(-model.tally.rows[: len(classes)], kind="stable")[:_CONTESTS].tolist()
+    cards = []
+    for slot in slots[1:] if len(classes) == 2 and not classes.multilabel else slots:
+        card, parts = model.scorecard(classes.values[slot]), defaultdict(list)
+        for line in card.to_pylist():
+            if line["column"] in importance:
+                parts[line["column"], line["part"]].append(line)
+        columns = [
+            {"title": cut(lines[0]["title"]), "part": part, "importance": importance[name]}
+            | _values(lines, batch.data[name])
+            for (name, part), lines in sorted(parts.items(), key=lambda item: -importance[item[0][0]])
+        ]
+        against = None if classes.multilabel else cut(card.schema.metadata[b"against"].decode())
+        cards.append({"label": cut(classes.values[slot]), "against": against, "columns": columns})
+    return cards
+
+
+def _values(lines: list[dict[str, Any]], data: Any) -> dict[str, Any]:
+    """Intervals and curves as steps in order; categories, the commonest few, as bars."""
+    steps = [(line["value"], line["points"], line["rows"]) for line in lines if line["kind"] == "interval"]
+    for line in (line for line in lines if line["kind"] == "curve" and isinstance(data, np.ndarray)):
+        present = data[np.isfinite(data)]
+        for value in np.linspace(*np.quantile(present, [0.01, 0.99]), _CURVE_POINTS).tolist() if len(present) else ():
+            distance = value - line["centre"]
+            steps.append((f"{value:.4g}", line["points"] + (line["slope"] + line["curve"] * distance) * distance, 1))
+    named = [line for line in lines if line["kind"] == "category"]
+    shown = named[:_VALUES] + [line for line in lines if line["kind"] == "blank" and line["rows"]]
+    bars = [(None if line["kind"] == "blank" else cut(line["value"]), line["points"], line["rows"]) for line in shown]
+    return {"steps": steps, "bars": sorted(bars, key=lambda bar: -bar[1]), "more": max(len(named) - _VALUES, 0)}
