@@ -118,5 +118,6 @@ def test_a_model_lacks_the_attributes_that_have_no_meaning():
 
     assert not hasattr(model, "n_features_in_")
     assert not hasattr(NaiveBayes(), "class_count_")
+    assert not hasattr(NaiveBayes("gaussian").fit({"a": [1.0, 2.0], "b": ["x", "y"]}, [0, 1]), "theta_")
     with pytest.raises(AttributeError, match=r"theta_ has no meaning .* class_count_"):
         _ = model.theta_

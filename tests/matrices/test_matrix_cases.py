@@ -96,6 +96,9 @@ def test_columns_match_by_name_or_else_by_position(variant):
     for rows in (table[[*"cab"]].assign(extra="x"), table.astype(str), matrix):
         assert_allclose(named.predict_proba(rows), named.predict_proba(table))
     assert_allclose(numbered.predict_proba(table), numbered.predict_proba(matrix))
+    backwards = dict(zip(["x2", "x1", "x0"], matrix[0, ::-1], strict=True))
+    assert_allclose(numbered.predict_proba([backwards]), numbered.predict_proba(matrix[:1]))
+    assert numbered.explain(backwards).probability == pytest.approx(numbered.predict_proba(matrix[:1]).max())
     assert named.predict_one(table.iloc[1]) == named.predict_one(matrix[1]) == named.predict(table)[1]
     assert named.predict(table[:0]).shape == numbered.predict([]).shape == (0,)
     with pytest.raises(InputError, match="no column 'b'"):

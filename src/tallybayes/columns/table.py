@@ -53,7 +53,7 @@ class Table:
     is_plain: bool = False  # a bare list of texts, which has no column name of its own
     is_numbered: bool = False  # its columns came without names, and are called x0, x1 and so on
     matrix: Any = None  # the rows, if they came as a two-dimensional array of numbers or a sparse matrix
-    frame: Any = None  # the rows, if they came as a pandas frame of numbers
+    frame: Any = None  # the rows, if they came as a pandas or Polars frame of numbers
 
     @property
     def width(self) -> int:
@@ -130,6 +130,8 @@ class Table:
 
     def as_matrix(self, names: Sequence[str] | None, width: int | None = None) -> Any:
         """These columns, or else all `width` of them in order, as a two-dimensional array or a sparse matrix."""
+        if names is None and not self.is_numbered and "x0" in self.values:
+            names = [f"x{place}" for place in range(width or self.width)]
         if self.is_numbered or names is None:
             self._check_width(len(names) if names else width or self.width)
             if self.matrix is not None:
@@ -159,6 +161,8 @@ def _is_numeric(column: Any) -> bool:
 
 
 def _frame_numbers(frame: Any) -> Any:
+    if not hasattr(frame, "iloc"):
+        return frame.to_numpy()
     if all(getattr(dtype, "fill_value", None) == 0 for dtype in frame.dtypes):
         return frame.sparse.to_coo()
     return frame.to_numpy(float, na_value=np.nan)
@@ -318,7 +322,8 @@ def _from_frame(frame: Any) -> Table:
         raise InputError(f"More than one column is called {listed(repeated)}. Give each its own name.")
     if not names:
         raise InputError("The table has no columns. Give at least one to learn from.")
-    is_numeric = is_pandas and all(dtype.kind in _NUMERIC for dtype in set(frame.dtypes.tolist()))
+    dtypes = set(frame.dtypes.tolist() if is_pandas else getattr(frame, "dtypes", ()))
+    is_numeric = dtypes and all(dtype.kind in _NUMERIC if is_pandas else dtype.is_numeric() for dtype in dtypes)
     columns = _Columns(len(names), lambda at: _cells(frame[keys[at]]), names)
     return Table(columns, len(frame), frame=frame if is_numeric else None)
 

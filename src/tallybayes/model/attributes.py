@@ -1,11 +1,12 @@
 """A model's figures under the names that scikit-learn's Naive Bayes classes give them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from tallybayes.columns.base import ONE
+from tallybayes.columns.table import MATRIX
 from tallybayes.model.model import Model
 
 
@@ -32,6 +33,6 @@ def _makers(model: Model) -> dict[str, Callable[[], Any]]:
     makers["class_count_"] = lambda: tally.rows / ONE
     makers["class_log_prior_"] = weights.log_priors.copy
     makers["class_prior_"] = lambda: np.exp(weights.log_priors)
-    for column in tally.columns.values():
-        makers |= getattr(column, "fitted", dict)()
+    if MATRIX in tally.columns:
+        makers |= cast(Any, tally.columns[MATRIX]).attributes()
     return makers

@@ -103,7 +103,7 @@ class MatrixColumn(Column):
                 evidence.append(Evidence(name, text, weight))
         return Findings(evidence, list(evidence), unknown)
 
-    def fitted(self) -> dict[str, Any]:
+    def attributes(self) -> dict[str, Any]:
         """scikit-learn's fitted attributes that have a meaning here, as functions that make them."""
         return {}
 

@@ -85,7 +85,7 @@ class CountColumn(SummedColumn):
         columns, values = row.cells()
         return columns, values, sums.measured(values, sums.VALUE)[:, None] * self.weights[columns]
 
-    def fitted(self) -> dict[str, Any]:
+    def attributes(self) -> dict[str, Any]:
         return {"feature_count_": lambda: self.sums[0].copy(), "feature_log_prob_": lambda: self.weights.T.copy()}
 
 
@@ -146,5 +146,5 @@ class PresenceColumn(SummedColumn):
             scores += np.isnan(values)[:, None] * self.for_blanks()[columns]
         return columns, values, scores
 
-    def fitted(self) -> dict[str, Any]:
+    def attributes(self) -> dict[str, Any]:
         return {"feature_count_": lambda: self.sums[0].copy(), "feature_log_prob_": lambda: self._logarithms()[0].T}

@@ -143,7 +143,7 @@ class GaussianColumn(MatrixColumn):
         values = row.array()[0]
         return np.arange(self.width), values, self.curves.heights(values)
 
-    def fitted(self) -> dict[str, Any]:
+    def attributes(self) -> dict[str, Any]:
         return {"theta_": lambda: self._bells()[0], "var_": lambda: self._bells()[1]}
 
     def arrays(self) -> Arrays:

@@ -125,7 +125,7 @@ class LevelColumn(SummedColumn):
         scores[hot.values > 0] = self.weights[hot.columns[hot.values > 0]]
         return np.arange(self.width), values, scores
 
-    def fitted(self) -> dict[str, Any]:
+    def attributes(self) -> dict[str, Any]:
         def by_column(table: Floats) -> list[Floats]:
             return np.split(table.copy(), self.starts[1:-1], axis=-1)
 

@@ -12,8 +12,8 @@ from tallybayes.columns.table import MATRIX, RESHAPE, Table
 from tallybayes.errors import InputError, listed
 
 FORMS = ("sparse", "dense")
-NARROW = 100  # up to so many columns, the tuning can afford to weigh each one
-_NARROW_FRAME = 500  # named columns are worth a slower fit, for their reasons and scorecard
+_NARROW = 100  # up to so many columns, the tuning can afford to weigh each one
+_NARROW_NAMED = 500  # named columns are worth a slower fit, for their reasons and scorecard
 _MOSTLY_ZERO = 0.3  # the share of cells that aren't 0, below which their presence says more than their spread
 
 
@@ -67,10 +67,7 @@ def settle_matrix(table: Table, requested: Any, variant: str) -> dict[str, Matri
     if table.is_plain and (isinstance(requested, Matrix) or (requested is None and table.holds_numbers())):
         raise InputError(f"The rows are single values, where a matrix has two dimensions. {RESHAPE}")
     if not isinstance(requested, Matrix):
-        if requested is not None:
-            return None
-        most_singly = NARROW if table.is_numbered else _NARROW_FRAME
-        if (variant == "auto" and table.width <= most_singly) or not table.is_numeric():
+        if requested is not None or table.width <= _most_singly(table, variant) or not table.is_numeric():
             return None
         requested = Matrix()
     if not table.is_numbered and requested.names is None:
@@ -79,6 +76,13 @@ def settle_matrix(table: Table, requested: Any, variant: str) -> dict[str, Matri
     if variant == "auto" and form is None:
         form = "sparse" if _share_filled(table.as_matrix(requested.names, None)) < _MOSTLY_ZERO else "dense"
     return {MATRIX: replace(requested, form=form, width=requested.width or table.width)}
+
+
+def _most_singly(table: Table, variant: str) -> int:
+    """Arrays and frames get scikit-learn's attributes and speed; files and dicts keep their columns, as CSV does."""
+    if variant != "auto" and (table.is_numbered or table.frame is not None):
+        return 0
+    return _NARROW if table.is_numbered else _NARROW_NAMED
 
 
 def _share_filled(matrix: Any) -> float:

@@ -93,5 +93,5 @@ class TunedDenseColumn(GaussianColumn):
             done += len(rows)
         known += self._known(data[np.flatnonzero(holdout.scored)])
 
-    def fitted(self) -> dict[str, object]:
+    def attributes(self) -> dict[str, object]:
         return {}
