@@ -106,8 +106,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         inputs.categorical = self.variant == "categorical"
         inputs.positive_only = self.variant in ("multinomial", "complement")
         tags.classifier_tags.multi_label = True
-        # These model counts and presence, so scikit-learn's test of blobs in a plane is beyond them, as it is its own.
-        tags.classifier_tags.poor_score = self.variant in ("multinomial", "complement", "bernoulli")
+        tags.classifier_tags.poor_score = inputs.positive_only  # counts can't tell scikit-learn's blobs apart
         return tags
 
     def set_params(self, **params: Any) -> Self:

@@ -9,7 +9,7 @@ from matrix_samples import TEXTBOOK, counts, shuffled_csr
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import naive_bayes
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.multiclass import OneVsRestClassifier
 
 from tallybayes import Matrix, NaiveBayes
@@ -93,6 +93,13 @@ def test_smoothing_of_variances_is_scikit_learns_on_standardised_columns():
     ours = NaiveBayes("gaussian", columns=Matrix(var_smoothing=0.1)).fit(matrix, labels)
 
     assert_allclose(ours.predict_proba(matrix), expected, atol=1e-12)
+
+
+def test_a_shared_floor_is_scikit_learns_on_columns_of_any_scale():
+    matrix, labels = load_breast_cancer(return_X_y=True)
+    ours = NaiveBayes("gaussian", columns=Matrix(shared_floor=True)).fit(matrix, labels)
+
+    assert_allclose(ours.predict_proba(matrix), naive_bayes.GaussianNB().fit(matrix, labels).predict_proba(matrix))
 
 
 @pytest.mark.parametrize("variant", ["multinomial", "bernoulli", "gaussian", "categorical"])

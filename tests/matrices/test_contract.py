@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
+from joblib.externals.loky import get_reusable_executor
 from matrix_samples import FORMS, counts, model_of
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -86,9 +87,10 @@ def test_samplers_of_imbalanced_learn():
 def test_worker_processes():
     pipeline = make_pipeline(Vectorizer(), NaiveBayes("multinomial"))
     fitted = NaiveBayes("multinomial").fit(TEXTS, LABELS)
-    with joblib.parallel_config("loky", n_jobs=2, idle_worker_timeout=2):
+    with joblib.parallel_config("loky", n_jobs=2):
         scores = cross_val_score(pipeline, TEXTS, LABELS, cv=3, scoring="neg_log_loss", error_score="raise")
         [far] = joblib.Parallel()([joblib.delayed(fitted.predict_proba)(TEXTS)])
+    get_reusable_executor(reuse=True).shutdown()
 
     assert_allclose(scores, cross_val_score(pipeline, TEXTS, LABELS, cv=3, scoring="neg_log_loss"))
     assert_array_equal(far, fitted.predict_proba(TEXTS))

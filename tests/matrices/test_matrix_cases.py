@@ -183,3 +183,11 @@ def test_auto_reads_the_signs_of_a_sparse_matrix():
     matrix = (np.random.default_rng(0).random((400, 200)) < 0.05) * (2.0 * labels[:, None] - 1)
 
     assert NaiveBayes().fit(sparse.csr_array(matrix[:300]), labels[:300]).score(matrix[300:], labels[300:]) == 1
+
+
+def test_a_pandas_column_keeps_its_declared_type():
+    table = pd.DataFrame({"zone": pd.Categorical([1, 2, 3] * 10), "age": pd.array([30, None] * 15, "Int64")})
+    table["mixed"] = pd.Categorical([1, "a"] * 15)
+    columns = NaiveBayes().fit(table, np.arange(30) // 15).info()["columns"]
+
+    assert [column["kind"] for column in columns] == ["category", "number", "category"]

@@ -13,7 +13,7 @@ from scipy import sparse
 from tallybayes import InputError, load
 
 pytestmark = pytest.mark.parametrize("form", FORMS)
-seeded = settings(max_examples=8, deadline=None, derandomize=True, database=None)
+seeded = settings(max_examples=8)
 
 
 @st.composite

@@ -1,6 +1,7 @@
 """Whatever users pass as rows, as named columns; and numbers as one matrix, for the models that read them so."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from numbers import Number
@@ -244,6 +245,11 @@ def _cells(column: Any) -> Any:
         isinstance(dtype, np.dtype) and dtype.kind in "O" + _NUMERIC and column.ndim == 1
     ):
         return _unmasked(column)
+    if hasattr(column, "iloc") and not str(dtype).startswith(("period", "interval")):
+        import pyarrow as pa
+
+        with suppress(pa.ArrowException, UnicodeError):  # categories of mixed types, say, which a list can hold
+            return pa.array(column)
     return column_values(column)
 
 

@@ -131,7 +131,9 @@ class GaussianColumn(MatrixColumn):
         """Means and variances, (sides, columns), and which columns vary. A side of only blanks has all rows'."""
         sides, overall = self.by_side(self.moments)
         is_seen, spread = sides[SEEN] > 0, moments.variances(overall)
-        floors = max(self.options.var_smoothing, _LEAST_SMOOTHING) * spread
+        floors = max(self.options.var_smoothing, _LEAST_SMOOTHING) * (
+            spread.max() if self.options.shared_floor else spread
+        )
         variances = np.where(is_seen, moments.variances(sides), spread) + floors
         return np.where(is_seen, sides[MEAN], overall[MEAN]), variances, moments.varies(overall)
 

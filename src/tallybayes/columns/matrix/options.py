@@ -24,6 +24,7 @@ class Matrix:
     binarize      : for "bernoulli", a cell is present if it is above this
     norm          : for "complement", scale each class's weights to a sum of 1
     var_smoothing : for "gaussian", the share of each column's variance that is added to its variance in each class
+    shared_floor  : for "gaussian", add that share of the largest column's variance instead, as scikit-learn does
     form          : for "auto", "sparse" reads the cells that aren't 0 as a text's words, and "dense" fits a bell
                     curve to each column; by default it depends on the training rows
     names, width  : the columns' names, if they have any, and their number; by default those of the training rows
@@ -32,6 +33,7 @@ class Matrix:
     binarize: float = 0.0
     norm: bool = False
     var_smoothing: float = 1e-9
+    shared_floor: bool = False
     form: str | None = None
     names: Sequence[str] | None = None
     width: int | None = None
@@ -48,8 +50,14 @@ class Matrix:
         if width is not None and not (isinstance(width, Integral) and 0 < width < 1 << 31):
             raise InputError(f"A matrix can't have {width!r} columns. Give it at least one, and fewer than 2**31.")
         # Each value takes one plain form, so that options compare equal and survive JSON.
-        plain = float(self.binarize), bool(self.norm), float(self.var_smoothing), names, width and int(width)
-        for name, value in zip(("binarize", "norm", "var_smoothing", "names", "width"), plain, strict=True):
+        for name, value in {
+            "binarize": float(self.binarize),
+            "norm": bool(self.norm),
+            "var_smoothing": float(self.var_smoothing),
+            "shared_floor": bool(self.shared_floor),
+            "names": names,
+            "width": width and int(width),
+        }.items():
             object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
