@@ -1,6 +1,6 @@
 """Labelled rows: as users give them (`Examples`), and checked and ready to count (`Batch`)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,13 @@ class Examples:
     labels: Any
     weights: Any = None
     groups: Any = None  # rows of one group, such as one author's, are held out together in tuning
+
+
+Stream = Examples | Iterable[Examples]
+
+
+def each(examples: Stream) -> Iterator[Examples]:
+    return iter([examples] if isinstance(examples, Examples) else examples)
 
 
 @dataclass(slots=True)
@@ -133,5 +140,6 @@ def _read_groups(groups: Any, rows: int) -> Ints | None:
     values = values if isinstance(values, list) else values.to_pylist()
     if len(values) != rows:
         raise InputError(f"There are {rows:,} rows and {len(values):,} groups. Give one group for each row.")
-    digests = {group: xxhash.xxh3_64_intdigest(repr(group).encode()) >> 1 for group in set(values)}
+    names = {group: repr(group.item() if isinstance(group, np.generic) else group) for group in set(values)}
+    digests = {group: xxhash.xxh3_64_intdigest(name.encode()) >> 1 for group, name in names.items()}
     return np.fromiter(map(digests.__getitem__, values), np.int64, rows)

@@ -1,10 +1,11 @@
 """The model file's container: a mark, a version, a checksum, then JSON and arrays. See docs/model-file.md."""
 
+import glob
 import json
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 import safetensors.numpy
 import xxhash
 
+from tallybayes.atomic import replacing
 from tallybayes.columns.base import Arrays
 from tallybayes.errors import InputError
 
@@ -87,6 +89,19 @@ def read(path: PathLike) -> bytes:
             return file.readall()
     except OSError as error:
         raise InputError(f"Can't read the model {path}: {error.strerror}. Check its name, or train one.") from error
+
+
+def write(path: PathLike, content: bytes) -> None:
+    target = Path(path).resolve()
+    with locked(path):
+        # A writer that was killed left its draft, which may hold terms that have since been forgotten.
+        for draft in (
+            target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.part") if target.is_file() else ()
+        ):
+            with suppress(OSError):
+                draft.unlink()
+        with replacing(path) as file:
+            file.write(content)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ class Classes:
     """A model's classes, sorted, and the type and form that its labels have."""
 
     values: tuple[Any, ...]
-    type: str
+    type: str | None  # None until a label settles it
     form: str = SINGLE
     width: int = 0
     index: dict[Any, int] = field(init=False, compare=False, repr=False)
@@ -78,16 +78,18 @@ class Classes:
     @classmethod
     def suiting(cls, labels: Labels) -> "Classes":
         """No classes yet, but of the type that these labels have."""
-        types = {type(label) for label in labels.values}
-        name = next((name for name in ("str", "float", "int", "bool") if TYPES[name] in types), "str")
-        return cls((), name, labels.form, labels.width)
+        return cls((), _type_of(labels.values), labels.form, labels.width)
 
     def having(self, values: Iterable[Any]) -> "Classes":
         ordered = tuple(sorted(set(values)))
-        return self if ordered == self.values else Classes(ordered, self.type, self.form, self.width)
+        if ordered == self.values:
+            return self
+        return Classes(ordered, self.type or _type_of(ordered), self.form, self.width)
 
     def match(self, labels: Sequence[Any]) -> list[Any]:
         """Each label as this model spells it, whether or not it is a class yet. Refuses a near miss."""
+        if self.type is None and labels:
+            return replace(self, type=_type_of(labels)).match(labels)
         matched = [self._converted(label) for label in labels]
         fresh = [label for label in matched if label not in self.index]
         if fresh and self.type == "str":
@@ -122,7 +124,7 @@ class Classes:
         return wide
 
     def _converted(self, label: Any) -> Any:
-        if self.type == "str":
+        if self.type is None or self.type == "str":
             return label.strip() if isinstance(label, str) else str(int(label) if isinstance(label, float) else label)
         number = label
         if isinstance(label, str):
@@ -133,10 +135,14 @@ class Classes:
                 number = None
         if not isinstance(number, int | float) or TYPES[self.type](number) != number:
             raise InputError(
-                f"The label {label!r} isn't of type {self.type}, as the model's are ({listed(self.values)}). "
-                "Give labels of that type."
+                f"The label {label!r} isn't of type {self.type}, as the model's are. Give labels of that type."
             )
         return TYPES[self.type](number)
+
+
+def _type_of(labels: Iterable[Any]) -> str | None:
+    types = set(map(type, labels))
+    return next((name for name in ("str", "float", "int", "bool") if TYPES[name] in types), None)
 
 
 def read_labels(labels: Any, model: Classes | None = None) -> Labels:

@@ -64,6 +64,8 @@ class Settings:
         """When these are all the classes, a weight for some other label beside a class with none is a slip."""
         if isinstance(self.class_weight, dict):
             named = set(classes.match(list(self.class_weight)))
+            if not _by_class("class_weight", self.class_weight, classes, 1.0).any():
+                raise InputError("class_weight gives every class a weight of 0. Give some class more.")
             missing, strangers = sorted(set(classes.values) - named), sorted(named - set(classes.values))
             if missing and strangers:
                 raise InputError(

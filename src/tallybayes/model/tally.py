@@ -33,7 +33,7 @@ class Tally:
             name: kinds.make_column(name, column, variant, classes.n_slots) for name, column in options.items()
         }
         self.ledger = Ledger()
-        self._settled_classes = 0  # those of the model that these rows are counted for, which nobody questions
+        self.settled_classes = 0  # those of the model that these rows are counted for, which nobody questions
         texts = [name for name, column in self.columns.items() if column.kind == "text"]
         self.plain_name = texts[0] if len(texts) == 1 else ("body" if "body" in texts else None)
 
@@ -53,7 +53,7 @@ class Tally:
 
     def empty(self) -> "Tally":
         twin = Tally(self.variant, self.options, self.classes.having(()), self.header)
-        twin._settled_classes = len(self.classes)
+        twin.settled_classes = len(self.classes)
         return twin
 
     def copy(self) -> "Tally":
@@ -87,7 +87,7 @@ class Tally:
         header = description["header"]
         tally.header = header if header is None or isinstance(header, int) else [*map(str, header)]
         tally.rows = arrays["rows"].astype(np.int64, casting="safe")
-        is_typed = all(type(label) is TYPES[classes.type] for label in classes.values)
+        is_typed = all(type(label) is TYPES[stored["type"]] for label in classes.values)
         if not columns or not is_typed or classes.form not in FORMS or list(classes.values) != list(stored["values"]):
             raise ValueError("its classes or columns are out of order")
         if tally.rows.shape != (classes.n_slots,) or tally.rows[: len(classes)].min(initial=1) < 1 or tally.total < 0:
@@ -132,7 +132,7 @@ class Tally:
         total = self.total + float(batch.targets.weights.sum())
         classes = self._admitting(batch.classes, total)
         is_growing = classes is not self.classes
-        if is_growing and len(classes) - self._settled_classes > max(_TOO_MANY_CLASSES, (self.total + len(batch)) / 2):
+        if is_growing and len(classes) - self.settled_classes > max(_TOO_MANY_CLASSES, (self.total + len(batch)) / 2):
             raise InputError(_question(classes))
         weights = batch.targets.weights
         if full := [name for name, column in self.columns.items() if not column.can_count(batch.data[name], weights)]:
@@ -146,7 +146,7 @@ class Tally:
 
     def add(self, other: "Tally") -> None:
         """Add a tally of the same columns. If it is refused, nothing has changed."""
-        self._check_alike(other)
+        self.check_alike(other)
         before, classes = self.classes, self._admitting(other.classes, self.total + other.total)
         self._move_to(classes)
         slots = slot_map(other.classes, classes)
@@ -206,8 +206,10 @@ class Tally:
             column.move_slots(slots, classes.n_slots)
         self.classes, self.rows = classes, rows
 
-    def _check_alike(self, other: "Tally") -> None:
+    def check_alike(self, other: "Tally") -> None:
         mine, theirs = self._description(), other._description()
+        if None in (self.classes.type, other.classes.type):
+            del mine["type of label"]
         if set(self.columns) != set(other.columns):
             mine, theirs = {"columns": list(self.columns)}, {"columns": list(other.columns)}
         check_same(mine, theirs)
@@ -221,7 +223,7 @@ class Tally:
 
 def check_same(mine: Mapping[str, Any], theirs: Mapping[str, Any]) -> None:
     for name, value in mine.items():
-        if value != theirs.get(name):
+        if value != theirs.get(name) or {type(value), type(theirs.get(name))} == {int, float}:  # max_df=1 isn't 1.0
             raise InputError(
                 f"The models differ in {name}: {value!r} against {theirs.get(name)!r}. "
                 "Train both with the same options to merge them."

@@ -21,7 +21,7 @@ _WORDS = {
         "rest": "{count} more",
         "baseline": "baseline",
         "total": "log odds",
-        "unknown": "never seen: ",
+        "unknown": "no evidence: ",
     },
     "zh": {
         "head": "{label}（{probability}），而非{against}",
@@ -33,7 +33,7 @@ _WORDS = {
         "rest": "其余 {count} 项",
         "baseline": "基准",
         "total": "对数几率",
-        "unknown": "从未见过：",
+        "unknown": "无证据：",
     },
 }
 LANGUAGES = tuple(_WORDS)
@@ -74,9 +74,8 @@ def sentence(why: "Explanation", piece: Evidence, language: str) -> str:
     factor = math.exp(min(abs(piece.weight), 20))
     shown = ">1,000,000" if factor > 1e6 else f"{factor:,.{(factor < 1.1) + (factor < 10)}f}"
     label = why.label if piece.weight >= 0 else _against(why, language)
-    return _words(language)["sentence"].format(
-        piece=_piece(why, piece, language, quoted=True), factor=shown, label=label
-    )
+    quoted = _piece(why, piece, language, quoted=True)
+    return printable(_words(language)["sentence"].format(piece=quoted, factor=shown, label=label))
 
 
 def _head(why: "Explanation", language: str) -> str:
@@ -137,4 +136,5 @@ def as_html(why: "Explanation") -> str:
     unknown = "".join(f"<p>{escape(line)}</p>" for line in _unknown(why, "en"))
     # The class keeps a notebook from reading a text's dollar signs as mathematics.
     opening = '<div class="tex2jax_ignore mathjax_ignore">'
-    return f"{opening}<b>{escape(_head(why, 'en'))}</b>{texts}<table>{rows}</table>{unknown}</div>"
+    page = f"{opening}<b>{escape(_head(why, 'en'))}</b>{texts}<table>{rows}</table>{unknown}</div>"
+    return page.encode("utf-8", "replace").decode()  # a notebook can't save a lone surrogate

@@ -78,7 +78,7 @@ def _inputs(model: Model) -> list[str]:
 
 
 def _outputs(model: Model, reasons: int, probabilities: bool) -> T.StructType:
-    label = _LABEL_TYPES[model.classes.type]
+    label = _LABEL_TYPES[model.classes.type or "str"]
     outputs = T.StructType().add("prediction", T.ArrayType(label) if model.classes.multilabel else label)
     outputs.add("probability", T.DoubleType())
     if model.decision.abstain_below:

@@ -83,7 +83,7 @@ def count(blank: Tally, roles: Roles, is_tuned: bool, batches: Iterable[pa.Recor
 
 def counted(blank: Tally, roles: Roles, is_tuned: bool, batches: Iterable[pa.RecordBatch]) -> Part:
     part = Part(blank.empty())
-    part.tally._settled_classes = limits.CLASSES  # a small partition may well have a class for each row
+    part.tally.settled_classes = limits.CLASSES  # a small partition may well have a class for each row
     with part.noting():
         for table in _tables(batches):
             batch = part.tally.read(roles.examples(table))

@@ -1,0 +1,140 @@
+import os
+import pickle
+import signal
+import stat
+import struct
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from corpora import MAIL_TEXTS
+
+from tallybayes import InputError, load
+from tallybayes.model import Model, file
+
+
+@pytest.fixture
+def path(mails, tmp_path):
+    mails.save(tmp_path / "m.tally")
+    return tmp_path / "m.tally"
+
+
+def test_a_change_to_any_byte_is_refused(path):
+    content = path.read_bytes()
+
+    for at in [*range(64), *range(64, len(content), 7), len(content) - 1]:
+        with pytest.raises(InputError, match=r"altered|isn't a tallybayes model"):
+            Model.from_bytes(content[:at] + bytes([content[at] ^ 1]) + content[at + 1 :])
+
+
+@pytest.mark.parametrize("size", [8, 23, 24, 100, -1])
+def test_a_cut_file_is_refused(path, size):
+    path.write_bytes(path.read_bytes()[:size])
+
+    with pytest.raises(InputError, match=r"m\.tally was cut short"):
+        load(path)
+
+
+@pytest.mark.parametrize("content", [b"", b"label,text\n", pickle.dumps({"a": 1})])
+def test_a_foreign_file_is_refused(path, content):
+    path.write_bytes(content)
+
+    with pytest.raises(InputError, match="isn't a tallybayes model"):
+        load(path)
+
+
+def test_a_newer_file_asks_for_an_upgrade(path):
+    content = path.read_bytes()
+    path.write_bytes(content[:8] + struct.pack("<Q", file.FORMAT_VERSION + 1) + content[16:])
+
+    with pytest.raises(InputError, match="Upgrade tallybayes"):
+        load(path)
+
+
+def test_a_path_that_is_no_file_is_named(mails, tmp_path):
+    for wrong in (tmp_path, tmp_path / "absent" / "m.tally"):
+        with pytest.raises(InputError, match="Can't read"):
+            load(wrong)
+        with pytest.raises(InputError, match="Can't write"):
+            mails.save(wrong)
+
+
+def test_a_file_holds_no_row(path):
+    assert not any(text.encode() in path.read_bytes() for text in MAIL_TEXTS)
+
+
+def test_saving_keeps_a_private_file_private_and_a_link_a_link(mails, path):
+    path.chmod(0o600)
+    link = path.with_name("link.tally")
+    link.symlink_to(path)
+
+    mails.learn_one("goal", "sport").save(link)
+
+    assert (link.is_symlink(), stat.S_IMODE(path.stat().st_mode), load(path).info()["rows"]) == (True, 0o600, 11)
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_file_and_no_draft(mails, path, monkeypatch, failure):
+    def fail(_):
+        raise failure
+
+    content = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", fail)
+
+    with pytest.raises((type(failure), InputError)):
+        mails.learn_one("goal", "sport").save(path)
+
+    assert path.read_bytes() == content
+    assert not list(path.parent.glob("*.part"))
+
+
+def test_a_failed_update_leaves_the_file(path):
+    content = path.read_bytes()
+
+    with pytest.raises(InputError), Model.updating(path) as model:
+        model.learn_one("goal", "sport")
+        model.learn_one("goal", 0.5)
+
+    assert path.read_bytes() == content
+
+
+def test_updates_at_once_all_count(path):
+    def update(number):
+        with Model.updating(path) as model:
+            model.learn_one(f"row {number}", "ham")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(update, range(12)))
+
+    assert load(path).info()["rows"] == 22
+
+
+WRITER = """
+import os, sys, time
+from tallybayes.model import Model
+
+def stall(_):
+    print("writing", flush=True)
+    time.sleep(600)
+
+os.fsync = stall
+with Model.updating(sys.argv[1]) as model:
+    model.abstain_below(0.5)
+"""
+
+
+def test_a_writer_that_is_killed_leaves_the_old_model_and_frees_the_lock(path):
+    content = path.read_bytes()
+
+    with subprocess.Popen([sys.executable, "-c", WRITER, path], stdout=subprocess.PIPE, text=True) as writer:
+        try:
+            assert writer.stdout.readline() == "writing\n"
+        finally:
+            writer.send_signal(signal.SIGKILL)
+
+    assert path.read_bytes() == content
+    with Model.updating(path) as model:
+        model.learn_one("goal", "sport")
+    assert load(path).info()["rows"] == 11
+    assert not list(path.parent.glob("*.part"))  # the draft held terms that may since have been forgotten
