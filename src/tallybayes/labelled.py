@@ -9,14 +9,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tallybayes.columns.table import PLAIN
+from tallybayes.columns.table import MATRIX, PLAIN
 from tallybayes.errors import DataWarning, InputError, listed
 from tallybayes.model import Examples, Model
+from tallybayes.model.decision import joined
 from tallybayes.names import find_column
 from tallybayes.readers import as_values, read
 from tallybayes.readers.source import PathLike, as_paths
 from tallybayes.readers.values import LIST_SEPARATOR
 
+_SMALL_BYTES = 1 << 20
 _USUAL_TARGETS = ("label", "labels")
 _AMOUNT = re.compile(r"[+-]?(?:\d*[.,]?\d+(?:e[+-]?\d+)?|inf|infinity)", re.IGNORECASE)
 _WHOLE = re.compile(r"[+-]?\d+(?:[.,]0+)?(?:e\d+)?", re.IGNORECASE)
@@ -40,6 +42,12 @@ def existing(name: str, names: Sequence[str], purpose: str) -> str:
     return found
 
 
+def needed(model: Model) -> list[str]:
+    """The names of the columns that a model reads."""
+    options = model.tally.options
+    return list(options[MATRIX].names or ()) if MATRIX in options else list(options)
+
+
 def features(batch: pa.RecordBatch, model: Model | None, without: Iterable[str | None] = ()) -> pa.RecordBatch:
     """A batch's columns as a model sees them. Bare texts fill a model's only column, whatever its name."""
     dropped = set(without)
@@ -59,7 +67,7 @@ class Labeller:
         self.found = roles  # with each column as the latest batch spells it
         self.rows = self.skipped = 0
         self._recalled = model.metadata if model else {}
-        self._learnt = list(model.tally.columns) if model else []
+        self._learnt = needed(model) if model else []
 
     def expected(self) -> list[str]:
         """The columns that help a reader to find the header."""
@@ -107,6 +115,8 @@ class Labeller:
             raise InputError(
                 f"There is no column {self._recalled.get('target') or 'label'!r} of labels. Set the target to one of: "
                 f"{listed(names)}. For an input that is all one class, give its --label."
+                + " If the first row is no header, give --no-header."
+                * (len(names) == 2)
             )
         is_multilabel = self.model is not None and self.model.classes.multilabel
         separator = self.roles.separator or (self._recalled.get("separator", LIST_SEPARATOR) if is_multilabel else None)
@@ -173,7 +183,35 @@ class Labelled:
         labeller.advise()
 
     def __iter__(self) -> Iterator[Examples]:
-        return (examples for _, examples in self.parts())
+        """Small inputs are joined, since the kinds of column are inferred from the first batch."""
+        held: list[Examples] = []
+        size = 0
+        for _, examples in self.parts():
+            if held and _types(examples) != _types(held[0]):
+                yield _joined(held)
+                held, size = [], 0
+            held.append(examples)
+            size += examples.rows.nbytes
+            if size >= _SMALL_BYTES:
+                yield _joined(held)
+                held, size = [], 0
+        if held:
+            yield _joined(held)
+
+
+def _types(examples: Examples) -> list[Any]:
+    others = examples.labels, examples.weights, examples.groups
+    return [examples.rows.schema, *(getattr(cells, "type", type(cells)) for cells in others)]
+
+
+def _joined(parts: list[Examples]) -> Examples:
+    def end_to_end(name: str) -> Any:
+        pieces = [getattr(part, name) for part in parts]
+        return pa.concat_arrays(pieces) if isinstance(pieces[0], pa.Array) else joined(pieces)
+
+    if len(parts) == 1:
+        return parts[0]
+    return Examples(pa.concat_batches([part.rows for part in parts]), *map(end_to_end, ("labels", "weights", "groups")))
 
 
 def _is_present(labels: pa.Array) -> pa.Array:

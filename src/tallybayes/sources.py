@@ -43,10 +43,10 @@ def recalled(examples: Examples | Iterable[Examples]) -> dict[str, str]:
 def row_batches(X: Any, model: Model) -> Iterable[Any]:
     """Rows to predict, in one batch or more. Here a string is never a file: it would be mistaken for a text."""
     if _is_file(X):
-        from tallybayes.labelled import features
+        from tallybayes.labelled import features, needed
         from tallybayes.readers import read
 
-        return (features(batch, model) for batch in read(X, expect=model.tally.columns))
+        return (features(batch, model) for batch in read(X, expect=needed(model)))
     if not _is_stream(X):
         return [X]
     rest = iter(X)

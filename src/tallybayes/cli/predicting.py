@@ -81,10 +81,11 @@ def predict(
     if not data:
         (console.show_json if as_json else _show_result)(results.of_row(_one_row(text, row)))
         return
+    from tallybayes.labelled import needed
     from tallybayes.readers import read, write
 
     target = results.model.metadata.get("target")
-    source = read(data, expect=[*results.model.tally.columns, *filter(None, [target])], **reading)
+    source = read(data, expect=[*needed(results.model), *filter(None, [target])], **reading)
     is_printed = output in (None, "-")
     with progress("Predicting", [source], quiet=is_printed and sys.stdout.isatty()) as tracked:
         batches = results.beside(tracked(source))
@@ -140,11 +141,11 @@ def explain(
     _check_one_input(data, text, row)
     model = files.load(model_path, priors=priors)
     if data:
-        from tallybayes.labelled import features
+        from tallybayes.labelled import features, needed
         from tallybayes.readers import read
 
         rows: list[Any] = []
-        for batch in read(data, expect=model.tally.columns, **reading):
+        for batch in read(data, expect=needed(model), **reading):
             rows += features(batch.slice(0, 2), model).to_pylist()
             if len(rows) > 1:
                 break

@@ -135,7 +135,7 @@ def _column_options(
             requested.setdefault(name, "number")
     # The options belong to kinds, so those are inferred here, as the model would.
     labels = read_labels(first.labels)
-    settled = kinds.settle(as_table(first.rows.select(names)), requested or None, variant, labels.values, labels.codes)
+    settled = kinds.settle(as_table(first.rows.select(names)), requested, variant, labels.values, labels.codes)
     texts = [name for name, options in settled.items() if kinds.kind_of(options) == "text"]
     if text and not texts:
         raise InputError("There are options for text, but no column is of that kind. Name one: --kind COLUMN=text.")
@@ -150,10 +150,7 @@ def _column_options(
             raise InputError(
                 f"The {kind} column {name!r} has no option {listed(strangers)}. It has: {listed(known, 20)}."
             )
-        try:
-            settled[name] = replace(settled[name], **change)
-        except TypeError as error:
-            raise InputError(f"An option of {name!r} has the wrong type ({error}). Give its value as JSON.") from None
+        settled[name] = replace(settled[name], **change)
     return dict.fromkeys(names, "ignore") | settled
 
 
