@@ -127,7 +127,7 @@ def held_out_features(
                     mine[slot, at] += x * one
                     mine[slot, at + 1] += x * two
                     mine[slot, at + 2] += x * three
-            shrink = 1.0 / math.sqrt(max(length, 1.0))
+            shrink = weights.shrinkage(length)
             for slot in range(len(masses)):
                 own = mine[slot, first:]
                 offset = math.log(ratios[slot] * ONE) if slot < classes else 0.0

@@ -8,6 +8,7 @@ import numpy as np
 
 from tallybayes.columns.base import Evidence, Findings
 from tallybayes.columns.text import cells
+from tallybayes.columns.text.weights import shrinkage
 from tallybayes.jit import Flags, Floats, Ids, Ints
 from tallybayes.text import keys, scanner
 from tallybayes.text.analyzer import workspace
@@ -52,7 +53,7 @@ class _Reading:
         contrasts, is_known = column.contrasts(distinct, slot, against)
         strengths = np.array([cells.strength(time, column.counting) for time in times.tolist()])
         if column.counting & cells.NORMALISED:
-            strengths /= np.sqrt(max(np.where(is_known, strengths**2, times).sum(), 1.0))
+            strengths *= shrinkage(np.where(is_known, strengths**2, times).sum())
         self.weights: Floats = (contrasts * strengths / times)[which]
         self.is_known: Flags = is_known[which]
         self.rows: Floats = column.rows_holding(distinct)[which]

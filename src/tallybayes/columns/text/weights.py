@@ -36,6 +36,7 @@ ROWS, RATIO, OFFSET = range(3)
 # A form is UNKNOWN; DENSE, for a weight per slot; or the number of (slot, lift) pairs after a common and a scale.
 UNKNOWN, DENSE = 0, 0xFFFF
 WORDS_PER_TERM = WORDS_PER_CELL = 6  # upper bounds, for sizing `cached`
+_SLACK = 10.0  # terms; about those of two words
 _FADE = 4.0  # a text with so many known terms counts as half known
 
 
@@ -56,6 +57,12 @@ def boost_of(factor: float, count: int, setup: Floats) -> float:
 @inlined
 def known_share(known_terms: Any) -> Any:
     return known_terms / (known_terms + _FADE)
+
+
+@inlined
+def shrinkage(length: Any) -> Any:
+    """What the tuned model multiplies a text's evidence by. The slack keeps a lone word from seeming decisive."""
+    return 1.0 / np.sqrt(length + _SLACK)
 
 
 @kernel
@@ -234,7 +241,7 @@ def add_scores(
                     sums[np.uint64(int(cached[at + np.uint64(pair)]))] += x * cached[at + np.uint64(pair + 1)]
         if slots == 2:
             sums[0], sums[1] = first, second
-        shrink = 1.0 / math.sqrt(max(length, 1.0)) if counting & NORMALISED else 1.0
+        shrink = shrinkage(length) if counting & NORMALISED else 1.0
         for slot in range(slots):
             scores[row, slot] += shrink * (sums[slot] + common + scale * by_slot[OFFSET, slot])
         known[row] += known_share(found)
