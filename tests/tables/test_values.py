@@ -88,7 +88,8 @@ def test_a_moment_is_the_same_in_every_form():
 def test_dates_as_spreadsheets_write_them(form):
     moments = pd.date_range("1999-12-01", periods=300, freq="7h")
     typed, labels = {"at": moments.strftime(form).tolist()}, moments.hour > 11
-    clean = NaiveBayes().fit({"at": moments.to_numpy()}, labels).predict_proba({"at": moments.to_numpy()})
+    frame = pd.DataFrame({"at": moments})
+    clean = NaiveBayes().fit(frame, labels).predict_proba(frame)
 
     assert_array_equal(NaiveBayes().fit(typed, labels).predict_proba(typed), clean)
 

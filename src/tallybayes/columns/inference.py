@@ -28,7 +28,7 @@ SAMPLE_ROWS, _ID_ROWS = 2_000, 50_000
 _MOST_CODES = 256  # whole numbers that the categorical variant takes for categories
 _COUNTING = ("multinomial", "complement", "bernoulli")
 _PROSE = re.compile(
-    r"(?i)(^|[^a-z])(text|body|subject|message|note|comment|review|description|content|summary|remark|headline)s?$"
+    r"(?i)(^|[^a-z])(text|body|subject|sender|message|note|comment|review|description|content|summary|remark)s?$"
     r"|(文本|正文|内容|标题|主题|备注|评论|描述|留言|摘要)$"
 )
 _CODE = re.compile(r"(?i)(^|[^a-z])(zip|(zip|post)?code)$|(邮编|代码|编码)$")
