@@ -339,6 +339,11 @@ def test_a_class_for_nearly_each_row_is_questioned():
         NaiveBayes().fit(["a"] * 3000, range(3000))
 
 
+@pytest.mark.filterwarnings("error")
+def test_many_labels_of_a_multi_label_model_are_not_questioned():
+    assert len(NaiveBayes("multinomial").fit(["a"] * 2100, [[row] for row in range(2100)]).classes_) == 2100
+
+
 def test_classes_that_a_model_has_are_not_questioned_again():
     model = NaiveBayes("multinomial").fit(["a"] * 7500, np.arange(7500) // 3)
 

@@ -131,7 +131,7 @@ class Tally:
             return
         total = self.total + float(batch.targets.weights.sum())
         classes = self._admitting(batch.classes, total)
-        is_growing = classes is not self.classes
+        is_growing = classes is not self.classes and not classes.multilabel
         if is_growing and len(classes) - self.settled_classes > max(_TOO_MANY_CLASSES, (self.total + len(batch)) / 2):
             raise InputError(_question(classes))
         weights = batch.targets.weights
@@ -177,7 +177,7 @@ class Tally:
     def advise(self, rows: int) -> None:
         """Warn of what a user should know after a fit on so many rows."""
         notes = [note for column in self.columns.values() for note in column.advice()]
-        if len(self.classes) > max(_MANY_CLASSES, rows / 2):
+        if not self.classes.multilabel and len(self.classes) > max(_MANY_CLASSES, rows / 2):
             notes.append(_question(self.classes))
         for note in notes:
             warnings.warn(note, DataWarning, stacklevel=4)
