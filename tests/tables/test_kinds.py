@@ -32,6 +32,7 @@ def kinds(rows, requested=None, variant="auto"):
         ("x", ["TRUE", "false", None, "True"] * 10, Category),
         ("x", ["no known savings", "critical or other credit"] * 20, Category),
         ("x", pd.Categorical([1, 2] * 20), Category),
+        ("x", pd.cut(range(40), 3), Category),
         ("x", [f"call me {n}" for n in range(40)], Text),
         ("x", [f"送餐太慢了{n}" for n in range(40)], Text),
         ("x", [f"user{n}@example.com" for n in range(40)], Text),

@@ -141,6 +141,13 @@ def test_a_level_that_is_declared_and_never_used_changes_nothing(loans, variant)
     assert one == other
 
 
+def test_pandas_intervals_are_categories():
+    frame = pd.DataFrame({"band": pd.cut(range(1, 61), [0, 20, 40, 60])})
+    model = NaiveBayes().fit(frame, np.arange(60) > 25)
+
+    assert model.explain(frame.iloc[0]).evidence[0].text == "band = (0, 20]"
+
+
 def test_a_forgotten_category_leaves_the_model(loans):
     model, row = NaiveBayes().fit(loans.only(CELLS), loans.labels), loans.rows[0] | {"home": "secret"}
     assert "secret" in model.learn_one(row, "class 0").scorecard()["value"].to_pylist()

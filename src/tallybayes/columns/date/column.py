@@ -16,7 +16,7 @@ from tallybayes.columns.date.reading import DAY, MONTHS, moment_at, read_dates, 
 from tallybayes.columns.levels.column import BLANK_WORDS, LevelColumn, Line
 from tallybayes.columns.number.column import NumberColumn
 from tallybayes.columns.number.intervals import between
-from tallybayes.columns.number.keys import keys_of
+from tallybayes.columns.number.keys import keys_of, tops
 from tallybayes.columns.number.options import Number
 from tallybayes.jit import Floats, Ids, Ints
 
@@ -171,7 +171,8 @@ def _shown(seconds: float) -> str:
 
 
 def _period(column: Any, interval: int) -> tuple[str, str]:
-    edges = column.intervals.edges
+    edges, days = column.intervals.edges, tops(column.counts.keys, column.counts.shift)
+    edges = edges if (days % 1).any() else np.floor(edges)  # plain dates need no time of day
     low = _shown(edges[interval - 1] * DAY) if interval else None
     high = _shown(edges[interval] * DAY) if interval < len(edges) else None
     return (f"after {low}", f"晚于 {low}") if low and not high else between(low, high, "不晚于")

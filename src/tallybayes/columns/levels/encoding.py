@@ -51,15 +51,22 @@ def _encode_objects(objects: np.ndarray) -> tuple[list[Any], Ids]:
 def _encode_arrow(array: Any) -> tuple[list[Any], Ids]:
     import pyarrow as pa
 
-    if not len(array) or pa.types.is_null(array.type) or pa.types.is_nested(array.type):
-        return encode(array.to_pylist())
+    is_unusual = pa.types.is_nested(array.type) or isinstance(array.type, pa.BaseExtensionType)
+    if is_unusual or not len(array) or pa.types.is_null(array.type):
+        return encode(_python_values(array))
     if not pa.types.is_dictionary(array.type):
         array = array.dictionary_encode()
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
-    kinds = array.dictionary
-    listed = list(as_numpy(kinds, np.float32)) if pa.types.is_float32(kinds.type) else kinds.to_pylist()
-    return [*listed, None], as_numpy(array.indices.cast(pa.int32()), np.int32, len(kinds))
+    kinds = _python_values(array.dictionary)
+    return [*kinds, None], as_numpy(array.indices.cast(pa.int32()), np.int32, len(kinds))
+
+
+def _python_values(array: Any) -> list[Any]:
+    if getattr(array.type, "extension_name", "").startswith("pandas."):  # intervals, as from pandas.cut
+        return array.to_pandas().tolist()
+    # A float32 is spelt 1.1 only while it stays one.
+    return list(as_numpy(array, np.float32)) if len(array) and array.type == "float32" else array.to_pylist()
 
 
 def as_numpy(array: Any, dtype: Any, blank: float = np.nan) -> np.ndarray:
