@@ -34,3 +34,8 @@ def loans():
         for shift in range(6)
     ]
     return fit(rows, [0] * 6 + [1] * 6)
+
+
+@pytest.fixture
+def shapes():
+    return fit(["red round", "red long", "green round", "green long"], [[0, 2], [0], [1, 2], [1]])

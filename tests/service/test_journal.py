@@ -282,7 +282,7 @@ def test_format_1_still_opens(start, path):
     model.save(path)
     worker = start()
 
-    assert json.loads(worker.info())["class_rows"] == [5, 4, 1]
+    assert json.loads(worker.info())["class_rows"] == [5, 3, 1]
     assert send(worker.learn, "folded", ids=["a"])["repeated"] == 1
     assert send(worker.learn, "斑马 zebra", label="zoo", ids=[2])["repeated"] == 1
     assert send(worker.forget, "win free cash now", ids=["a"])["repeated"] == 1

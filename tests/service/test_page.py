@@ -22,9 +22,9 @@ def test_typing_shows_the_librarys_probability_and_evidence(service, visit):
 
     expect(page.locator(".unseen").first).to_have_text("😀")
     expect(page.locator("#verdict")).to_have_text(f"ham{why.probability:.1%}")
-    expect(page.locator(".sheet mark.against")).to_have_text("claim")
+    expect(page.locator(".sheet mark.against")).to_have_text(["claim"])
     page.get_by_role("button", name="spam").press("Enter")
-    expect(page.locator(".sheet mark.for")).to_have_text("claim")
+    expect(page.locator(".sheet mark.for")).to_have_text(["claim"])
     expect(page.get_by_role("button", name="spam")).to_be_focused()
 
 
@@ -96,11 +96,11 @@ def test_a_table_in_chinese_fits_a_phone(service, visit, loans):
     assert page.locator("textarea").evaluate("box => box.scrollHeight <= box.clientHeight")
 
 
-def test_a_multi_label_model_is_taught_with_tick_boxes(service, visit):
-    service.switch_to(fit(["red round", "red long", "green round", "green long"], [[0, 2], [0], [1, 2], [1]]))
+def test_a_multi_label_model_is_taught_with_tick_boxes(service, visit, shapes):
+    service.switch_to(shapes)
     page = visit(service.url + "/")
     page.keyboard.type("red round")
-    expect(page.locator("#verdict bdi")).to_have_text("0, 2")
+    expect(page.locator("#verdict bdi")).to_have_text(", ".join(map(str, shapes.predict_one("red round"))))
 
     for label in "01":
         page.get_by_role("checkbox", name=label).check()

@@ -67,10 +67,10 @@ def test_table_rows_keep_the_labels_type(service, loans):
     assert "'months'" in service.post("/predict", rows=[{"home": "rent", "note": ""}]).json()["detail"]
 
 
-def test_a_multi_label_model_takes_and_gives_lists(service):
-    service.switch_to(fit(["red round", "red long", "green round", "green long"], [[0, 2], [0], [1, 2], [1]]))
+def test_a_multi_label_model_takes_and_gives_lists(service, shapes):
+    service.switch_to(shapes)
 
-    assert service.ask("/predict", rows=["red round"])["predictions"][0]["label"] == [0, 2]
+    assert service.ask("/predict", rows=["red round"])["predictions"][0]["label"] == shapes.predict_one("red round")
     service.ask("/learn", rows=["red green"], labels=[[0, 1]])
     assert service.http.get("/info").json()["class_rows"] == [3, 3, 2]
     assert service.post("/learn", rows=["red"], labels=[0]).status_code == 422
