@@ -27,7 +27,8 @@ MAILS = {
 }
 
 
-def fit(rows=tuple(MAILS), labels=tuple(MAILS.values()), **settings):
+def fit(rows=MAILS, labels=None, **settings):
+    labels = labels or MAILS.values()
     return Model.fit(Settings(**settings), Examples(list(rows), list(labels)), tune=False)
 
 

@@ -111,3 +111,10 @@ def test_a_link_opens_the_page_but_no_frame_shows_it(service):
     assert page.status_code == 200
     assert page.headers["Content-Security-Policy"] == "frame-ancestors 'none'"
     assert TOKEN not in page.text
+
+
+@pytest.mark.parametrize(("route", "allowed"), [("/healthz", "GET"), ("/predict", "POST")])
+def test_a_wrong_method_is_told_the_right_one(service, route, allowed):
+    response = service.http.options(route)
+
+    assert (response.status_code, response.headers["Allow"]) == (405, allowed)

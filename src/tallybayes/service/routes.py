@@ -89,7 +89,6 @@ def make_app(worker: Worker) -> Gate:
         return await _answer(others, worker.info)
 
     @app.get("/healthz")
-    @app.head("/healthz", include_in_schema=False)
     async def health() -> dict[str, str]:
         """Answers whenever the service can predict."""
         return {"status": "ok"}
