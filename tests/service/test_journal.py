@@ -238,6 +238,15 @@ def test_a_file_put_in_place_during_a_fold_is_not_overwritten(start, path, monke
     assert (path.read_bytes(), rows(worker)) == (newcomer, 2)
 
 
+def test_the_draft_of_a_killed_save_is_removed(start, path):
+    draft, bystander = path.with_name(".m.tally.0123abcd.part"), path.with_name(".m.tally.v2.0123abcd.part")
+    draft.touch()
+    bystander.touch()
+    start()
+
+    assert (draft.exists(), bystander.exists()) == (False, True)
+
+
 def test_a_link_that_is_turned_to_another_model_is_followed(start, path):
     link, other = path.with_name("current.tally"), path.with_name("other.tally")
     link.symlink_to(path)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 from servers import TOKEN, fit
@@ -108,6 +109,18 @@ def test_a_multi_label_model_is_taught_with_tick_boxes(service, visit, shapes):
     page.keyboard.press("Enter")
     expect(page.locator("#outcome")).to_have_text("Learnt as 0, 1.")
     assert class_rows(service) == {0: 3, 1: 3, 2: 2}
+
+
+@pytest.mark.parametrize("width", [3, 1001])
+def test_a_matrix_has_a_field_for_each_column_unless_it_is_too_wide(service, visit, width):
+    model = service.switch_to(fit(np.eye(4, width).tolist(), "abab", variant="multinomial"))
+    page = visit(service.url + "/")
+
+    expect(page.locator("#too-wide")).to_be_visible(visible=width > 3)
+    if width == 3:
+        for field, value in zip(page.get_by_role("spinbutton").all(), "301", strict=True):
+            field.fill(value)
+        expect(page.locator("#verdict")).to_have_text(f"a{model.decide([[3, 0, 1]]).probability[0]:.1%}")
 
 
 def test_the_api_reference_works_offline(service, visit):

@@ -24,6 +24,7 @@ BAD = {
     "no rows": ("/predict", {"text": "cash"}, 422, "`rows` is missing"),
     "one string": ("/predict", {"rows": "cash"}, 422, "Give a list of rows"),
     "nested": ("/predict", {"rows": ["a", {"text": {"a": 1}}]}, 422, "`rows[1]`"),
+    "all nested": ("/predict", {"rows": [[{}] * 200_000]}, 422, "`rows[0]`"),
     "mixed rows": ("/predict", {"rows": [{"text": "a"}, "b"]}, 422, "one form"),
     "another column": ("/predict", {"rows": [{"body": "a"}]}, 422, "no column 'text'"),
     "misspelt field": ("/learn", ROW | {"id": ["a"]}, 422, "'id'"),
@@ -113,7 +114,7 @@ def test_a_link_opens_the_page_but_no_frame_shows_it(service):
     assert TOKEN not in page.text
 
 
-@pytest.mark.parametrize(("route", "allowed"), [("/healthz", "GET"), ("/predict", "POST")])
+@pytest.mark.parametrize(("route", "allowed"), [("/healthz", "GET, HEAD"), ("/predict", "POST")])
 def test_a_wrong_method_is_told_the_right_one(service, route, allowed):
     response = service.http.options(route)
 

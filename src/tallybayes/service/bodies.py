@@ -10,11 +10,13 @@ from tallybayes.service import options
 from tallybayes.service.refusal import Refusal
 
 Cell = str | bool | int | float | None
-Row = str | dict[str, Cell | list[Cell]] | list[Cell] | None
+_FAST = Field(fail_fast=True)  # or millions of wrong items would each get an error
+Cells = Annotated[list[Cell], _FAST]
+Row = str | Annotated[dict[str, Cell | Cells], _FAST] | Cells | None
 Name = Annotated[str, Field(max_length=options.NAME_CHARACTERS)]
 Whole = Annotated[int, Field(ge=-(2**63), lt=2**63)]
 Label = Name | bool | Whole | Annotated[float, Field(gt=-(2**63), lt=2**63)]
-Labels = Annotated[list[Label | list[Label]], Field(fail_fast=True)]
+Labels = Annotated[list[Label | Annotated[list[Label], _FAST]], _FAST]
 
 _ROWS = "a list of rows: each a string, or an object with a string, number, boolean or null for each column"
 _LABEL = f"a string of up to {options.NAME_CHARACTERS:,} characters, a whole number or a boolean"
@@ -48,7 +50,7 @@ class ForgetRequest(Request):
         description=f"a list with each row's label ({_LABEL}), or each row's list of labels",
         examples=[["billing", "delivery"]],
     )
-    ids: Annotated[list[Name | Whole], Field(fail_fast=True)] | None = Field(
+    ids: Annotated[list[Name | Whole], _FAST] | None = Field(
         None,
         description=f"a list with an id for each row: a string of up to {options.NAME_CHARACTERS:,} characters "
         "or a whole number, under which a retry counts once",

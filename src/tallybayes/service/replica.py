@@ -43,13 +43,16 @@ class Replica:
         self.backlog: Backlog | None = None
         self.file_fault: str | None = None
         self.journal_fault: str | None = None
-        self.stamp = stamp_of(path)
         self.model, self.stamp = self._load()
 
     @property
     def is_behind(self) -> bool:
         """Whether another worker has acknowledged a change that this one hasn't looked for."""
         return self.news.value != self.news_seen
+
+    def distrust(self) -> None:
+        """The model has a change that wasn't saved, so the next refresh must load it again."""
+        self.stamp = b"", -1, -1
 
     def refresh(self) -> None:
         """Take up what others have written. If that can't be read, keep what there is."""

@@ -1,5 +1,6 @@
 """Starting and stopping: the socket, uvicorn and the workers."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -42,6 +43,7 @@ def run(options: Options, host: str, port: int, workers: int) -> None:
             return
         first.replica.journal.close()
         del first
+        gc.collect()  # this process only watches the workers, and needs no model
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = stack.enter_context(TemporaryDirectory(prefix="tallybayes-"))
         stack.callback(os.environ.pop, "PROMETHEUS_MULTIPROC_DIR")
         supervisor = Multiprocess(_config(partial(_start_worker, options, news), workers), [listener])

@@ -1,5 +1,6 @@
 """Changing the model: each change goes to the journal before it is acknowledged, and to the model's file later."""
 
+import glob
 import hashlib
 import json
 import os
@@ -7,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from tallybayes.atomic import replacing
@@ -39,6 +41,9 @@ class Writer:
         try:
             with file.locked(self.replica.path):
                 self.journal.create()
+                target = Path(self.replica.path).resolve()
+                for draft in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.part"):
+                    draft.unlink()  # of a save that was killed; it may hold words that are since forgotten
         except OSError as error:
             raise InputError(
                 f"Can't write beside {self.replica.path}: {error.strerror}. "
@@ -75,7 +80,7 @@ class Writer:
             try:
                 self.journal.append(number, kept, {key: contents[at] for key, at in fresh.items()})
             except BaseException:
-                replica.stamp = (b"", 0, 0)  # this copy is now wrong, so load another
+                replica.distrust()
                 raise
             set_mark(model, backlog.name, number)
             replica.news.value = replica.news_seen = replica.news.value + 1
@@ -143,7 +148,7 @@ class Writer:
         try:
             self._save()
         except BaseException:
-            self.replica.stamp = (b"", 0, 0)
+            self.replica.distrust()
             raise
 
     def _start_over(self, backlog: Backlog) -> int:

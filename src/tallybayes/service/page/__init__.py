@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from tallybayes.columns.table import MATRIX
 from tallybayes.model.labels import INDICATOR
 from tallybayes.model.model import Model
 from tallybayes.pages import assemble_page, read_asset
 from tallybayes.service.replica import Replica
 
 _KIT = "tallybayes.pages"
+_MOST_FIELDS = 1_000
 _MOST_CATEGORIES = 2_000  # in all, for the page to suggest any
 _LEAST_ROWS = 5  # a rarer category may be somebody's name
 
@@ -39,7 +41,13 @@ def front_page(replica: Replica) -> bytes:
 
 
 def _fields(model: Model) -> list[dict[str, Any]]:
-    columns, choices = model.tally.columns, _choices(model)
+    columns: dict[str, Any] = model.tally.columns
+    if (columns[MATRIX].width if MATRIX in columns else len(columns)) > _MOST_FIELDS:
+        return []
+    if MATRIX in columns:
+        names = map(columns[MATRIX].options.name_of, range(columns[MATRIX].width))
+        return [{"name": name, "title": name, "kind": "number", "choices": []} for name in names]
+    choices = _choices(model)
     return [
         {
             "name": name,

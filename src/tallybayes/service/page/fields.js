@@ -42,7 +42,9 @@ const fields = (() => {
     return { ...column, ...field, weight };
   });
   document.body.classList.toggle("many", !alone || all[0].kind !== "text");
-  if (matchMedia("(hover: hover)").matches) all[0].input.focus();
+  document.querySelector(".desk").hidden = !all.length;
+  document.getElementById("too-wide").hidden = all.length > 0;
+  if (matchMedia("(hover: hover)").matches) all[0]?.input.focus();
 
   const value = ({ input, tokens, kind }) => (tokens ? input.value.split(/\s/) : kind === "text" ? input.value : input.value || null);
 

@@ -100,6 +100,6 @@
   }
 
   fields.onInput(askAfresh);
-  service.onInfo(askAfresh);
+  if (kit.data.fields.length) service.onInfo(askAfresh);
   kit.onLanguage(draw);
 })();
