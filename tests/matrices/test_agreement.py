@@ -42,6 +42,9 @@ CONTAINERS = {
     "pandas sparse": lambda matrix: frame(matrix).astype(pd.SparseDtype(float, 0)),
     "polars": lambda matrix: pl.from_pandas(frame(matrix)),
     "arrow": lambda matrix: pa.table(frame(matrix)),
+    "arrow vectors": lambda matrix: pa.array(matrix.tolist()),
+    "polars vectors": lambda matrix: pl.Series(matrix),
+    "records": lambda matrix: frame(matrix).to_records(index=False),
     "dicts": lambda matrix: frame(matrix).to_dict("records"),
 }
 

@@ -138,6 +138,11 @@ def test_refusals(rows, message):
         NaiveBayes("gaussian").fit(rows, [0, 1])
 
 
+def test_a_matrix_is_not_one_column_of_a_table():
+    with pytest.raises(InputError, match="whole table"):
+        NaiveBayes("gaussian", columns={"a": Matrix()}).fit({"a": [1.0, 2.0]}, [0, 1])
+
+
 def test_a_narrow_matrix_is_a_table_of_numbers():
     matrix, labels = counts(width=3)
     for rows in (matrix, sparse.csr_array(matrix)):

@@ -1,5 +1,6 @@
 """Whatever users pass as rows, as named columns; and numbers as one matrix, for the models that read them so."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ MATRIX = "(matrix)"  # the name of a model's column that reads the whole table
 Header = list[str] | int | None  # a table's column names; or their number, if they have none; None for plain texts
 
 _NUMERIC = "biuf"
+_VECTORS = re.compile(r"\w*list<\w+: (float|double)")  # Arrow's lists of these are no tokens
 _ROW_TYPES = (list, tuple, np.ndarray)
 RESHAPE = "Reshape your data: .reshape(1, -1) if it is one row, or .reshape(-1, 1) if it is one column."
 
@@ -215,9 +217,13 @@ def as_table(rows: Any) -> Table:
             return _from_frame(rows)
     elif hasattr(rows, "__array__") and not hasattr(rows, "iloc"):
         rows = _unmasked(rows)
+        if rows.dtype.names:
+            return _from_mapping({name: rows[name] for name in rows.dtype.names})
         if rows.ndim != 1:
             return _from_array(rows)
     values = column_values(rows)
+    if _VECTORS.match(str(getattr(values, "type", ""))):
+        values = list(np.asarray(values))
     if isinstance(values, list) and values and not isinstance(values[0], str):
         return _from_list(values)
     return Table({PLAIN: values}, len(values), is_plain=True)

@@ -9,7 +9,7 @@ from tallybayes import limits
 from tallybayes.columns.base import Column, Evidence, Features, Findings, Holdout, Prior, Recipe
 from tallybayes.columns.matrix.options import Matrix
 from tallybayes.columns.matrix.rows import HUGE, NEGATIVE, Rows, join_rows, read_matrix
-from tallybayes.columns.table import Table
+from tallybayes.columns.table import MATRIX, Table
 from tallybayes.errors import InputError
 from tallybayes.jit import Floats, Ints
 
@@ -24,8 +24,8 @@ class MatrixColumn(Column):
 
     def __init__(self, name: str, options: Matrix, variant: str, n_slots: int) -> None:
         super().__init__(name, options, variant, n_slots)
-        if options.width is None:
-            raise ValueError("its matrix has no width")
+        if options.width is None or name != MATRIX:
+            raise InputError(f"Matrix() reads a whole table, not the column {name!r}. Give columns=Matrix(...).")
         self.width = options.width
         self.multilabel = False
 
