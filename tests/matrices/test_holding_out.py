@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from matrix_samples import counts, model_of
 from numpy.testing import assert_allclose
 
-from matrix_samples import counts, model_of
 from tallybayes.columns.base import Holdout
 from tallybayes.columns.table import MATRIX
 from tallybayes.model import Examples
