@@ -193,6 +193,7 @@ def test_auto_reads_the_signs_of_a_sparse_matrix():
 def test_a_pandas_column_keeps_its_declared_type():
     table = pd.DataFrame({"zone": pd.Categorical([1, 2, 3] * 10), "age": pd.array([30, None] * 15, "Int64")})
     table["mixed"] = pd.Categorical([1, "a"] * 15)
+    table["day"] = pd.date_range("2024-01-01", periods=30)
     columns = NaiveBayes().fit(table, np.arange(30) // 15).info()["columns"]
 
-    assert [column["kind"] for column in columns] == ["category", "number", "category"]
+    assert [column["kind"] for column in columns] == ["category", "number", "category", "date"]

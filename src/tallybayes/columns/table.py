@@ -248,7 +248,7 @@ def _cells(column: Any) -> Any:
     """As `column_values`, but leaving NumPy's arrays as they are."""
     dtype = getattr(column, "dtype", None)
     if hasattr(dtype, "fill_value") or (
-        isinstance(dtype, np.dtype) and dtype.kind in "O" + _NUMERIC and column.ndim == 1
+        isinstance(dtype, np.dtype) and dtype.kind in "OMm" + _NUMERIC and column.ndim == 1
     ):
         return _unmasked(column)
     if hasattr(column, "iloc") and not str(dtype).startswith(("period", "interval")):
@@ -308,6 +308,8 @@ def _from_array(array: np.ndarray, *, may_be_plain: bool = True) -> Table:
     if array.dtype.kind in _NUMERIC:
         by_column = cache(lambda: np.ascontiguousarray(array.T, float))
         return Table(_Columns(width, lambda at: by_column()[at]), count, is_numbered=True, matrix=array)
+    if array.dtype.kind in "Mm":
+        return Table(_Columns(width, lambda at: array[:, at].copy()), count, is_numbered=True)
     if width == 1 and may_be_plain and not _is_numeric(array[:, 0]):  # texts, as samplers and selectors leave them
         return Table({PLAIN: array[:, 0].tolist()}, count, is_plain=True)
     return Table(_Columns(width, lambda at: [*map(_cell, array[:, at].tolist())]), count, is_numbered=True)
