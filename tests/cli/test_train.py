@@ -133,6 +133,12 @@ def test_whole_numbers_keep_their_type_and_match_a_later_csv(run):
     assert run.json("predict", "m.tally", "--text", "a")["prediction"] == 1
 
 
+@pytest.mark.parametrize("kind", [pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())], ids=str)
+def test_blank_labels_are_skipped_whatever_their_type_of_string(run, kind):
+    pq.write_table(pa.table({"text": ["a b"] * 4, "label": pa.array(["x", "y", " ", None], kind)}), "a.parquet")
+    assert "Skipped 2 rows" in run("train", "a.parquet").stderr
+
+
 @pytest.mark.parametrize("amount", ["0.37", "inf", '"0,37"', "1e-3"])
 def test_numbers_to_predict_are_refused(run, amount):
     assert "continuous" in run.refusal("train", run.save("a.csv", f"text,label\na b,{amount}\nc d,2\n"))

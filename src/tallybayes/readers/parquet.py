@@ -17,7 +17,7 @@ def read_batches(stream: Stream) -> Iterator[pa.RecordBatch]:
         # pandas stores a shuffled frame's old row numbers under this name.
         schema = pa.schema(
             field.with_metadata(ORIGIN) if field.name.startswith("__index_level_") else field
-            for field in file.schema_arrow
+            for field in map(_without_view, file.schema_arrow)
         )
         if not file.metadata.num_rows:
             yield pa.RecordBatch.from_arrays([pa.nulls(0, field.type) for field in schema], schema=schema)
@@ -27,6 +27,11 @@ def read_batches(stream: Stream) -> Iterator[pa.RecordBatch]:
             yield pa.RecordBatch.from_arrays(batch.columns, schema=schema)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{stream.name} can't be read as Parquet ({error}). Write or copy it again.") from None
+
+
+def _without_view(field: pa.Field) -> pa.Field:
+    """Few of Arrow's functions take string views. `from_arrays` casts the cells to suit."""
+    return field.with_type(pa.large_string()) if pa.types.is_string_view(field.type) else field
 
 
 def _rows_per_batch(file: pq.ParquetFile) -> int:
