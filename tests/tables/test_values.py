@@ -45,6 +45,7 @@ def test_an_unclear_number_is_named(typed):
     "forms",
     [
         [1, 1.0, "1", " 1 ", "1.0", np.int8(1), np.float32(1), Decimal("1.00")],
+        ["café 1", "cafe\u0301 1", "ｃａｆé\u3000１"],
         [True, "true", "TRUE", np.True_],
         [None, "", " ", math.nan, pd.NA, pd.NaT],
         [1.1, "1.1", np.float32(1.1), Decimal("1.10")],

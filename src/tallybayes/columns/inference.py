@@ -93,7 +93,8 @@ def _guess(name: str, values: Any, some: Any, variant: str, is_alone: bool) -> A
     for cell, rows in cells:
         counted[name_of(cell, name)] += rows
     guess = Text() if is_prose else _for_strings(name, counted, is_alone)
-    return Category() if isinstance(guess, Text) and variant == "categorical" else guess
+    may_be_text = variant != "categorical" and any(isinstance(cell, str) for cell in met)
+    return Category() if isinstance(guess, Text) and not may_be_text else guess
 
 
 def _has_numeric_type(values: Any) -> bool:

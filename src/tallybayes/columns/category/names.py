@@ -1,6 +1,7 @@
 """A category's one spelling, whatever form it arrives in, and the key that it is counted under."""
 
 import re
+import unicodedata
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -25,7 +26,7 @@ def name_of(value: Any, column: str) -> str:
     if isinstance(value, Enum):
         value = value.value
     if isinstance(value, str):
-        name = str.strip(value)
+        name = str.strip(value if value.isascii() else unicodedata.normalize("NFKC", value))
         if name.endswith("0") and (whole := _WHOLE.fullmatch(name)):
             name = whole[1]
         if len(name) > LONGEST:
