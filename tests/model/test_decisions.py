@@ -77,9 +77,21 @@ def test_held_out_scores_end_when_the_model_changes(three_topics):
         three_topics.learn_one("a", "c0").choose_threshold("c0", precision=0.6)
 
 
-def test_a_refined_model_sets_no_threshold_on_rows_that_it_learnt():
+@pytest.mark.filterwarnings("ignore:The pruned model")
+@pytest.mark.parametrize("kind", ["refined", "pruned"])
+def test_a_model_that_cannot_leave_rows_out_needs_new_ones(kind):
+    (texts, labels), (new_texts, new_labels) = topics(1000), topics(500, seed=1)
+    model = NaiveBayes(refine=kind == "refined").fit(texts, labels)
+    if kind == "pruned":
+        model = model.prune(max_terms=3000)
+        with pytest.raises(InputError, match="hasn't seen"):
+            model.retune(texts, labels)
+
     with pytest.raises(InputError, match="hasn't seen"):
-        NaiveBayes(refine=True).fit(TEXTS, LABELS).choose_threshold("c0", TEXTS, LABELS, precision=0.6)
+        model.choose_threshold("c0", texts, labels, precision=0.9)
+    model.choose_threshold("c0", new_texts + texts[:25], new_labels + labels[:25], precision=0.9)  # a few repeats
+
+    assert figures(model, "c0", *topics(1000, seed=2))["precision"] > 0.87
 
 
 COSTS = np.array([[0, 1, 1], [1, 0, 1], [20, 20, 0]])

@@ -9,6 +9,7 @@ from corpora import MAIL_LABELS, MAIL_TEXTS, tagged, topics
 from sklearn.exceptions import NotFittedError
 
 from tallybayes import InputError, NaiveBayes, Text, limits, load
+from tallybayes.columns.text import weights
 from tallybayes.errors import DataWarning
 from tallybayes.model import Examples, Model, Settings
 
@@ -180,6 +181,15 @@ def test_the_order_of_a_dict_is_no_difference():
 def test_a_refined_model_says_that_it_cannot_forget():
     with pytest.raises(InputError, match="refined model can't forget"):
         NaiveBayes(refine=True).fit(MAIL_TEXTS, MAIL_LABELS).forget(MAIL_TEXTS[:1], MAIL_LABELS[:1])
+
+
+def test_a_prediction_after_learning_derives_only_the_weights_of_its_own_terms():
+    model = NaiveBayes(tune=False).fit(*topics(2000))
+
+    model.learn_one("win cash", "c0").predict(["win"])
+
+    scorer = model.model_.tally.columns["text"].scorer
+    assert 0 < scorer.setup[weights.FREE] < 50 < terms_in(model) / 1000
 
 
 def test_predicting_leaves_the_estimator_unchanged(mails):

@@ -131,6 +131,10 @@ class Learning(Core):
             raise InputError(f"The variant {self.settings.variant!r} has nothing to tune. Train a model with 'auto'.")
         sample = self._sample(examples)
         with self._lock:
+            if self.tally.ledger.total() < self.tally.total:  # pruned, so it can't tell which rows to leave out
+                from tallybayes.model.folds import new_rows
+
+                sample = new_rows(self.tally, sample)
             self._tune(sample, all_learnt=False)
 
     def _tune(self, sample: Batch, *, all_learnt: bool) -> None:

@@ -41,6 +41,16 @@ class Ledger:
         self._settle()
         return self._look_up(self._shortened(signatures)) / ONE
 
+    def total(self) -> float:
+        """The weight of the rows on record."""
+        self._settle()
+        return int(self.counts.sum()) / ONE
+
+    def thin(self, entries: int) -> None:
+        """Keep a fair sample, which is enough to notice that many learnt rows have come again."""
+        self._settle()
+        self.keys, self.counts = self.keys[:entries].copy(), self.counts[:entries].copy()
+
     def holds(self, other: "Ledger") -> bool:
         other._settle()
         self._settle()
@@ -58,7 +68,8 @@ class Ledger:
 
     def restore(self, arrays: Arrays) -> None:
         (self.bits,), self.keys, self.counts = arrays["bits"].tolist(), np.cumsum(arrays["steps"]), arrays["counts"]
-        if not 0 < self.bits <= _BITS or self.keys.shape != self.counts.shape:
+        is_whole = isinstance(self.bits, int) and self.keys.dtype == self.counts.dtype == np.int64
+        if not is_whole or not 0 < self.bits <= _BITS or self.keys.shape != self.counts.shape:
             raise ValueError("its record of rows is out of shape")
 
     def _shortened(self, signatures: Ints) -> Ints:

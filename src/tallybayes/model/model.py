@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.columns.base import ONE, Evidence
+from tallybayes.errors import InputError
 from tallybayes.model import file, storage
 from tallybayes.model.deciding import Deciding
 from tallybayes.model.explanation import Explanation, explain
@@ -30,6 +31,8 @@ class Model(Learning, Deciding, Predicting):
         """For each label, the words and phrases that mark it; with several text columns, each column's in turn."""
         from tallybayes.columns.text.markers import top_terms
 
+        if not isinstance(count, int | np.integer) or count < 0:
+            raise InputError(f"count is {count!r}. Give how many terms to list.")
         with self._lock:
             slots = [self.weights.classes.slot(label) for label in labels]
             found = [top_terms(column, slots, count) for column in self.tally.text_columns()]

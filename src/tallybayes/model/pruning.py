@@ -9,12 +9,12 @@ from tallybayes.columns.base import Recipe
 from tallybayes.columns.text.selection import Corpus
 from tallybayes.errors import InputError, listed
 from tallybayes.model import storage
-from tallybayes.model.ledger import Ledger
 from tallybayes.model.storage import State
 from tallybayes.text.options import SELECTIONS
 
 _LEAST_TERM_BYTES = 12
 _TRIES = 12
+_REMEMBERED_ROWS = 128
 
 
 def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int | None, by: str) -> State:
@@ -33,7 +33,7 @@ def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int |
 
     def keeping(terms: int) -> State:
         tally = state.tally.copy()
-        tally.ledger = Ledger()  # it serves only forgetting
+        tally.ledger.thin(_REMEMBERED_ROWS)
         for column, corpus, own in zip(tally.text_columns(), corpora, merits, strict=True):
             column.keep(corpus.best(own, corpus.sizes > 0, terms)[0])
         return replace(state, tally=tally, mix=replace(state.mix, accuracy=None), metadata=dict(state.metadata))
