@@ -41,6 +41,14 @@ class Ledger:
         self._settle()
         return self._look_up(self._shortened(signatures)) / ONE
 
+    def to_leave_out(self, signatures: Ints, weights: Floats) -> Floats:
+        """How much of each row to subtract so that none of it is left to vouch for it, whatever weight it has now."""
+        held = self.held(signatures)
+        if self.bits < _BITS:  # an entry may then be other rows' too
+            return np.minimum(weights, held)
+        same = np.unique(signatures, return_inverse=True)[1]
+        return np.floor(held * ONE * (weights / np.bincount(same, weights)[same])) / ONE
+
     def total(self) -> float:
         """The weight of the rows on record."""
         self._settle()
