@@ -70,6 +70,13 @@ def test_copies_with_random_labels_show_no_skill(texts):
     assert np.ptp(np.bincount(result.fold)) <= 6
 
 
+@pytest.mark.parametrize("ending", ["", " number {}"])
+def test_a_template_that_fills_a_class_is_spread_over_the_folds(ending):
+    starts = ["claim your free prize before midnight", "see you at the meeting tomorrow morning"]
+    rows = [(start + ending).format(number) for number in range(30) for start in starts]
+    assert cross_validate(None, rows, ["spam", "ham"] * 30).accuracy == 1
+
+
 def test_classes_are_spread_evenly_and_a_lone_row_is_an_error(texts):
     rows, labels = texts(200, 2)
     result = cross_validate(None, [*rows, "all alone"], [*labels, "a lone one"])

@@ -13,6 +13,8 @@ from tallybayes.jit import Ints
 from tallybayes.model.batch import Batch
 from tallybayes.model.copies import find_families
 
+_SMALL_FAMILY = 6
+
 
 def families_of(batch: Batch, columns: Mapping[str, Column], threads: int) -> Ints | None:
     """For each row, one row that stands for all its copies and near copies. None where equal rows are a coincidence."""
@@ -36,14 +38,34 @@ def shuffled(batch: Batch) -> Ints:
     return hashing.combine(batch.hashes, np.arange(len(batch)))
 
 
+def strata_of(batch: Batch) -> np.ndarray:
+    """Each row's class, or one of its labels, from 0 up."""
+    return batch.targets.slots[:, int(batch.classes.multilabel)] + 1
+
+
+def _kept_together(batch: Batch, count: int, families: Ints | None) -> Ints:
+    """Families, unless one is more than a fold's share of its class: that is the class's usual wording, and will recur.
+
+    Such a family falls apart into exact copies, and those, if they are still too many, into rows.
+    """
+    rows, strata = np.arange(len(batch)), strata_of(batch)
+    if families is None:
+        return rows
+    _, firsts, contents = np.unique(batch.hashes, return_index=True, return_inverse=True)
+    owners, most = families, np.maximum(np.bincount(strata) / count, _SMALL_FAMILY)[strata]
+    for finer in (firsts[contents], rows):
+        owners = np.where(np.bincount(owners)[owners] > most[owners], finer, owners)
+    return owners if len(np.unique(owners)) >= count else rows
+
+
 def deal(batch: Batch, count: int, families: Ints | None) -> Ints:
     """Each row's fold. A group, or else a family, stays whole, and rows that stand alone are spread class by class."""
-    owners = batch.groups if batch.groups is not None else np.arange(len(batch)) if families is None else families
+    owners = _kept_together(batch, count, families) if batch.groups is None else batch.groups
     _, firsts, units, sizes = np.unique(owners, return_index=True, return_inverse=True, return_counts=True)
     if len(sizes) < count:
-        what = "groups" if batch.groups is not None else "rows that aren't copies of each other"
+        what = "groups" if batch.groups is not None else "rows"
         raise InputError(f"There are {len(sizes)} {what}, too few for {count} folds. Give more, or use fewer folds.")
-    strata = batch.targets.slots[firsts, int(batch.classes.multilabel)] + 1
+    strata = strata_of(batch)[firsts]
     order = np.lexsort((shuffled(batch)[firsts], strata, -sizes))
     several, alone = np.split(order, [np.count_nonzero(sizes > 1)])
     strata = strata if batch.groups is None else np.zeros_like(strata)  # a group has no one class

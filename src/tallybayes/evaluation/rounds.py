@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.evaluation.folds import shuffled
+from tallybayes.evaluation.folds import shuffled, strata_of
 from tallybayes.evaluation.inputs import decision_of, settings_of, threads_of
 from tallybayes.evaluation.scored import Scored, join_scored, score
 from tallybayes.jit import Ints
@@ -67,7 +67,7 @@ class Rounds:
         if self.in_time_order:
             train = train[::-1]
         else:
-            strata = self.batch.targets.slots[train, int(self.batch.classes.multilabel)] + 1
+            strata = strata_of(self.batch)[train]
             order, sizes = np.lexsort((shuffled(self.batch)[train], strata)), np.bincount(strata)
             ranks = np.arange(len(train)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
             train = train[order[np.argsort(ranks / np.repeat(sizes, sizes), kind="stable")]]

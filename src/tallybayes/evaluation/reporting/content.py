@@ -17,7 +17,7 @@ from tallybayes.model.probabilities import log_sigmoid
 _CLASSES, _DETAILED, _TERMS, _CURVE_POINTS = 1_000, 160, 8, 100
 _COLUMNS, _TEXT_COLUMNS = 200, 4
 _CELL_EXAMPLES, _ALL_CELL_EXAMPLES, _SUSPECTS = 6, 2_000, 200
-_EXAMPLE_CHARACTERS, _EXAMPLE_CELLS = 300, 16
+_EXAMPLE_CHARACTERS, _EXAMPLE_CELLS = 300, 24
 
 
 def gather(study: Study) -> tuple[list[Finding], dict[str, Any]]:
@@ -194,7 +194,8 @@ def _cells(examples: _Examples, members: dict[tuple[int, int], list[int]]) -> li
 
 
 def _columns(study: Study, terms: dict[str, texts.Terms]) -> dict[str, Any]:
-    columns, passages = [], []
+    columns: list[dict[str, Any]] = []
+    passages: list[dict[str, Any]] = []
     for name, column in list(study.model.tally.columns.items())[:_COLUMNS]:
         data, title = study.batch.data[name], cut(getattr(column.options, "title", None) or name)
         described: dict[str, Any] = {"title": title, "kind": column.kind, "blank": None}

@@ -13,9 +13,14 @@ from tallybayes.evaluation.reporting.study import Study, headline
 from tallybayes.evaluation.reporting.texts import Terms
 
 _SKEW, _FEW_ROWS, _POOR_RECALL = 5, 10, 0.7
-_MANY_COPIES, _MANY_CONFLICTS, _MANY_UNKNOWN = 0.02, 0.01, 0.15
+_MANY_COPIES, _MANY_NEAR_COPIES, _MANY_CONFLICTS, _MANY_UNKNOWN = 0.01, 0.1, 0.01, 0.15
 _WORTH_DOUBLING, _DRIFT, _MISCALIBRATED = 0.01, 0.03, 0.04
 _SHOWN = 8
+_WHOLE = "They were kept in one fold, so they don't flatter these figures. ", "它们已放在同一折中，不会抬高这里的成绩。"
+_SPLIT = (
+    "Some lie in different folds, so these figures hold only if new rows repeat old ones as often. ",
+    "其中一些分在了不同的折里，所以只有当新数据也这样重复时，这里的成绩才成立。",
+)
 
 
 def diagnose(study: Study, terms: Mapping[str, Terms]) -> list[Finding]:
@@ -193,26 +198,28 @@ def _copies(study: Study) -> Iterator[Finding]:
         )  # fmt: skip
     else:
         yield Finding("conflicts", FINE, ("No two equal rows have conflicting labels.", "相同的行之间没有标签冲突。"))
-    if exact + near >= _MANY_COPIES * len(batch):
-        by_family = np.lexsort((families, -np.bincount(families)[families]))
-        starts = np.flatnonzero(np.diff(families[by_family], prepend=-1))
+    if exact >= _MANY_COPIES * len(batch) or near >= _MANY_NEAR_COPIES * len(batch):
+        owners = contents if exact >= _MANY_COPIES * len(batch) else families
+        order = np.lexsort((owners, -np.bincount(owners)[owners]))
+        starts = np.flatnonzero(np.diff(owners[order], prepend=-1))
         starts = starts[np.diff(starts, append=len(batch)) > 1]
-        is_whole = study.folds and not study.in_time_order and batch.groups is None
+        is_split = study.fold is not None and (study.fold != study.fold[families]).mean() >= _MANY_COPIES
+        effect = ("", "") if study.fold is None else _SPLIT if is_split else _WHOLE
         yield Finding(
             "duplicates", NOTE,
-            (f"{(exact + near) / len(batch):.0%} of the rows repeat another: {exact:,} exact duplicates and "
-             f"{near:,} near copies.",
-             f"{(exact + near) / len(batch):.0%} 的行与别的行重复：完全相同的 {exact:,} 行，近似的 {near:,} 行。"),
-            ("Copies were kept in one fold, so they don't flatter these figures. " * bool(is_whole)
-             + "Drop any that came in by accident, and keep the rest on one side when you split off a test set.",
-             "重复的行已放在同一折中，不会抬高这里的成绩。" * bool(is_whole)
-             + "误收进来的请删掉；其余的在划分测试集时要放在同一边。"),
-            _numbers(study, by_family[np.column_stack([starts, starts + 1]).ravel()]),
+            (f"{(exact + near) / len(batch):.0%} of the rows repeat or closely resemble another: {exact:,} exact "
+             f"duplicates and {near:,} near copies.",
+             f"{(exact + near) / len(batch):.0%} 的行与别的行相同或十分相似：完全重复的 {exact:,} 行，近似的 {near:,} 行。"),
+            (f"{effect[0]}Drop any that came in by accident, and keep the rest on one side when you split the data.",
+             f"{effect[1]}误收进来的请删掉；其余的在划分数据时要放在同一边。"),
+            _numbers(study, order[np.column_stack([starts, starts + 1]).ravel()]),
         )  # fmt: skip
+    elif not exact + near:
+        yield Finding("duplicates", FINE, ("No row duplicates another.", "没有重复的行。"))
     else:
         yield Finding("duplicates", FINE, (
-            f"Few rows repeat another: {exact:,} exactly and {near:,} nearly.",
-            f"重复的行很少：完全相同的 {exact:,} 行，近似的 {near:,} 行。",
+            f"Duplicates are few: {exact:,} exact, and {near:,} near copies.",
+            f"重复的行不多：完全重复的 {exact:,} 行，近似的 {near:,} 行。",
         ))  # fmt: skip
 
 
@@ -222,8 +229,8 @@ def _novelty(study: Study) -> Iterator[Finding]:
     share = study.novelty.unknown / study.novelty.words
     if share < _MANY_UNKNOWN:
         yield Finding("unknown_words", FINE, (
-            f"The model knew {1 - share:.0%} of the words that it was tested on.",
-            f"测试文本中 {1 - share:.0%} 的字词是模型认识的。",
+            f"The model knew {1 - share:.1%} of the words that it was tested on.",
+            f"测试文本中 {1 - share:.1%} 的字词是模型认识的。",
         ))  # fmt: skip
         return
     words = [word for word, _ in study.novelty.commonest.most_common(4)]

@@ -15,7 +15,7 @@ from tallybayes.model.batch import Batch
 from tallybayes.model.explanation import Explanation
 from tallybayes.model.sample import text_columns
 
-_EXPLAINED, _LONGEST_EXPLAINED = 12, 100_000
+_EXPLAINED, _LONGEST_EXPLAINED = 12, 50_000
 _SHOWN_CHARACTERS, _SHOWN_COLUMNS, _BARS = 1_500, 6, 8
 
 

@@ -20,10 +20,10 @@ from tallybayes.evaluation.validation import SHARES
 from tallybayes.jit import Flags, Ints
 from tallybayes.model import Model
 from tallybayes.model.batch import Batch
-from tallybayes.model.sample import Sample
+from tallybayes.model.sample import Sample, text_columns
 from tallybayes.model.storage import State
 
-_PROBE_ROWS = 2_000  # about so many rows are scored for each point of the two small curves
+_PROBE_ROWS, _PROBE_BYTES = 2_000, 2 << 20  # about so much is scored for each point of the two small curves
 _ALPHA_STEPS = (0.01, 0.1, 0.3, 1, 3, 10, 100)
 _LEAST_CURVE_ROWS = 40
 
@@ -60,7 +60,7 @@ class Study:
     batch: Batch  # the rows, under their own classes and the model's together
     families: Ints | None
     learnt: Flags | None  # the rows that a given model had learnt
-    folds: int = 0  # 0 if a given model was scored
+    fold: Ints | None = None  # each row's; None if a given model was scored
     in_time_order: bool = False
     alphas: Probe = field(default_factory=Probe)
     growth: Probe = field(default_factory=Probe)
@@ -74,9 +74,18 @@ class Study:
     def __post_init__(self) -> None:
         self.mistakes = Mistakes(self.rows, self.batch)
 
+    @property
+    def folds(self) -> int:
+        return 0 if self.fold is None else int(self.fold.max()) + 1
+
+    def some(self, rows: Ints) -> Batch:
+        """Enough of these rows to compare models on."""
+        size = sum(int(texts.sizes()[rows].sum()) for texts in text_columns(self.batch))
+        return self.batch[rows[:: max(len(rows) // _PROBE_ROWS, min(round(size / _PROBE_BYTES), len(rows) // 500), 1)]]
+
     def look_at(self, model: Model, rows: Ints) -> None:
         """While this model is at hand: count the words that it never met, and try other alphas. The mix stays."""
-        test = self.batch[_some(rows)]
+        test = self.some(rows)
         self.novelty.add(model.tally, test)
         if model.settings.variant != "gaussian":
             for step in _ALPHA_STEPS:
@@ -93,15 +102,11 @@ class Study:
                 smaller = rounds.model(round_)
             else:
                 smaller = Model(State(rounds.settings, round_.tally, model.state.mix, model.decision), model.threads)
-            self.growth.add(share, smaller, self.batch[_some(round_.test)], len(round_.train))
+            self.growth.add(share, smaller, self.some(round_.test), len(round_.train))
 
 
 def usual_alpha(model: Model) -> float:
     return model.settings.alpha or (ALPHA if model.settings.variant == "auto" and model.tally.text_columns() else 1.0)
-
-
-def _some(rows: Ints) -> Ints:
-    return rows[:: max(len(rows) // _PROBE_ROWS, 1)]
 
 
 def study(model: Any, rows: Rows, folds: int, in_time_order: bool) -> Study:
@@ -110,15 +115,14 @@ def study(model: Any, rows: Rows, folds: int, in_time_order: bool) -> Study:
     learnt = _learnt(model, batch, families) if isinstance(model, Model) else None
     if learnt is None or learnt.mean() > 0.5:  # a model's own training rows would only flatter it
         dealt = folding.in_order(len(batch), folds) if in_time_order else folding.deal(batch, folds, families)
-        found = Study(rows, batch, families, learnt, folds, in_time_order)
+        found = Study(rows, batch, families, learnt, dealt, in_time_order)
         _cross_validate(found, Rounds(model, rows.tally, batch, dealt), model)
         return found
     found = Study(
         rows, batch.under(batch.classes.having([*batch.classes.values, *model.classes.values])), families, learnt
     )
     _test(found, model)
-    owners = batch.groups if batch.groups is not None else np.arange(len(batch)) if families is None else families
-    if len(batch) >= max(_LEAST_CURVE_ROWS, folds + 1) and len(np.unique(owners)) >= folds:
+    if len(batch) >= max(_LEAST_CURVE_ROWS, folds + 1) and (batch.groups is None or len(set(batch.groups)) >= folds):
         dealt = folding.in_order(len(batch), folds) if in_time_order else folding.deal(batch, folds, families)
         rounds = Rounds(model, rows.tally, found.batch, dealt)
         for fold in _probed(rounds):
@@ -166,7 +170,7 @@ def _cross_validate(found: Study, rounds: Rounds, given: Any) -> None:
         if fold in _probed(rounds):
             if len(found.batch) >= _LEAST_CURVE_ROWS:
                 found.grow(model, rounds, fold, SHARES[:-1])
-                found.growth.add(1.0, model, found.batch[_some(round_.test)], len(round_.train))
+                found.growth.add(1.0, model, found.some(round_.test), len(round_.train))
             found.look_at(model, round_.test)
     found.evaluation, found.tested, found.scored = board.result(), np.concatenate(tested), join_scored(parts)
     everything = np.arange(len(found.batch))

@@ -35,9 +35,10 @@ def gives_away(data: Any, batch: Batch) -> bool:
 
 def scorecards(model: Model, batch: Batch) -> list[dict[str, Any]]:
     """For the largest classes, the evidence of each value of the columns that matter most."""
-    importance, classes = dict(list(model.importance().items())[:_COLUMNS]), model.classes
-    if not importance or len(classes) < 2 - classes.multilabel:
+    classes = model.classes
+    if len(classes) < 2 - classes.multilabel or not any(own.kind in KINDS for own in model.tally.columns.values()):
         return []
+    importance = dict(list(model.importance().items())[:_COLUMNS])
     slots = np.argsort(-model.tally.rows[: len(classes)], kind="stable")[:_CONTESTS].tolist()
     cards = []
     for slot in slots[1:] if len(classes) == 2 and not classes.multilabel else slots:
@@ -60,7 +61,10 @@ def _values(lines: list[dict[str, Any]], data: Any) -> dict[str, Any]:
     steps = [(line["value"], line["points"], line["rows"]) for line in lines if line["kind"] == "interval"]
     for line in (line for line in lines if line["kind"] == "curve" and isinstance(data, np.ndarray)):
         present = data[np.isfinite(data)]
-        for value in np.linspace(*np.quantile(present, [0.01, 0.99]), _CURVE_POINTS).tolist() if len(present) else ():
+        if not len(present):
+            continue
+        low, high = np.quantile(present, [0.01, 0.99]).tolist()
+        for value in np.linspace(low, high, _CURVE_POINTS).tolist():
             distance = value - line["centre"]
             steps.append((f"{value:.4g}", line["points"] + (line["slope"] + line["curve"] * distance) * distance, 1))
     named = [line for line in lines if line["kind"] == "category"]

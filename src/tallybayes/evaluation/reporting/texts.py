@@ -10,7 +10,7 @@ from tallybayes.columns.text.cells import COUNT, SLOT
 from tallybayes.columns.text.column import TextColumn
 from tallybayes.columns.text.selection import Corpus
 from tallybayes.evaluation.reporting.finding import cut
-from tallybayes.jit import Ints
+from tallybayes.jit import Flags, Floats, Ints
 from tallybayes.model.batch import Batch
 from tallybayes.model.labels import Classes
 from tallybayes.model.tally import Tally
@@ -20,7 +20,8 @@ from tallybayes.text.texts import TOKEN_SEPARATOR, Texts
 from tallybayes.text.vocabulary import phrase, spell_out
 
 _SPELT_PER_RUN, _SAMPLES, _SAMPLE_CHARACTERS = 200, 4, 160
-_STOP_WORDS, _STOP_SHARE, _STOP_INFORMATION = 60, 0.02, 0.03
+_STOP_WORDS, _STOP_SHARE, _STOP_SPREAD = 60, 0.02, 0.03
+_PAIRS, _MODIFYING, _LEAST_ROWS, _CELLS = 2_000, 0.01, 10, 1 << 21
 _LEAK_ROWS, _LEAK_RECALL, _LEAK_PRECISION = 20, 0.9, 0.98
 
 
@@ -93,24 +94,41 @@ class Terms:
     def _spelt(self, term: int) -> str:
         return phrase(self.column.vocabulary.tokens(term, self.column.analyzer.keywords))
 
-    def _shares(self, term: int) -> np.ndarray:
-        """The rows in each slot that hold a term."""
-        own = self.column.cells.listed(np.array([term]))
-        return np.bincount(own[:, SLOT], own[:, COUNT] / ONE, len(self.corpus.recipe.rows))
+    def _held(self, terms: Ints) -> Floats:
+        """(terms, classes): the rows that hold each."""
+        recipe, own = self.corpus.recipe, self.column.cells.listed(terms)
+        held = np.zeros((len(terms), len(recipe.rows)))
+        held[np.repeat(np.arange(len(terms)), self.corpus.sizes[terms]), own[:, SLOT]] = own[:, COUNT] / ONE
+        return held[:, : len(recipe.rows) - recipe.multilabel]
+
+    def _commonest(self, allowed: Flags, most: int) -> Ints:
+        terms = np.flatnonzero(allowed & (self.rows >= _LEAST_ROWS))
+        return terms[np.argsort(-self.rows[terms], kind="stable")[: min(most, _CELLS // len(self.corpus.recipe.rows))]]
+
+    def _modifiers(self) -> Ints:
+        """Words such as "not", which mark no class alone but change what their neighbour marks."""
+        pairs = self._commonest(self.views == keys.PAIR, _PAIRS)
+        joined, held = self.column.vocabulary.known[pairs], self._held(pairs)
+        parts, found = (joined >> keys.ID_BITS & keys.ID_MASK, joined & keys.ID_MASK), []
+        for word, neighbour in (parts, parts[::-1]):
+            expected = self._held(neighbour) * (self.rows[pairs] / np.maximum(self.rows[neighbour], 1))[:, None]
+            surprise = ((held - expected) ** 2 / np.maximum(expected, 1)).sum(axis=1) - 3 * (expected > 0).sum(axis=1)
+            is_modified = surprise > _MODIFYING * self.corpus.total_rows * np.sqrt(held.shape[1])
+            found.append(word[is_modified & (self.views[neighbour] <= keys.LONG_WORD)])
+        return np.concatenate(found)
 
     def stop_words(self) -> list[tuple[str, float]]:
         """Frequent words whose presence hardly varies with the class, each with its share of the rows."""
-        total, recipe, found = self.corpus.total_rows, self.corpus.recipe, []
-        frequent = np.flatnonzero((self.views <= keys.LONG_WORD) & (self.rows >= max(_STOP_SHARE * total, 10)))
-        classes = slice(len(recipe.rows) - recipe.multilabel)
-        sizes = recipe.rows[classes]
-        for term in frequent[np.argsort(-self.rows[frequent], kind="stable")][: 20 * _STOP_WORDS].tolist():
-            share, held = self.rows[term] / total, self._shares(term)[classes]
-            spread = ((held - sizes * share) ** 2 / sizes).sum() - (len(sizes) - 1) * share * (1 - share)
-            # How far the classes' shares stray from the common one, beyond chance, as a part of that share.
-            if spread / sizes.sum() <= _STOP_INFORMATION * share**2 and (word := self._spelt(term)).isalpha():
-                found.append((word, share))
-        return sorted(found, key=lambda word: (-word[1], word[0]))[:_STOP_WORDS]
+        total, is_word = self.corpus.total_rows, self.views <= keys.LONG_WORD
+        is_word[self._modifiers()] = False
+        words = self._commonest(is_word & (self.rows >= _STOP_SHARE * total), 20 * _STOP_WORDS)
+        held, shares = self._held(words), self.rows[words] / total
+        sizes = self.corpus.recipe.rows[: held.shape[1]]
+        # How far the classes' shares stray from the common one, beyond chance.
+        spread = ((held - np.outer(shares, sizes)) ** 2 / sizes).sum(axis=1) - (len(sizes) - 1) * shares * (1 - shares)
+        is_even = spread / sizes.sum() <= _STOP_SPREAD * np.sqrt(len(sizes) - 1) * shares**2
+        found = zip(map(self._spelt, words[is_even].tolist()), shares[is_even].tolist(), strict=True)
+        return sorted((word for word in found if word[0].isalpha()), key=lambda word: (-word[1], word[0]))[:_STOP_WORDS]
 
     def giveaways(self, classes: Classes) -> list[tuple[str, Any, float]]:
         """For each class that has one, a term in nearly all of its rows and in hardly any other, with its share."""

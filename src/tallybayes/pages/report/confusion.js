@@ -13,7 +13,7 @@ function byConfusion(mistakes, size) {
     Object.assign(one, { places: [...one.places, ...other.places], rows: one.rows + other.rows + rows });
     for (const place of other.places) chains[place] = one;
   }
-  return [...new Set(chains)].sort((one, other) => other.rows - one.rows).flatMap((chain) => chain.places);
+  return [...new Set(chains)].sort((one, other) => other.rows / other.places.length - one.rows / one.places.length).flatMap((chain) => chain.places);
 }
 
 /** One stop for Tab; the arrow keys go to the next cell that has rows. */
@@ -64,15 +64,15 @@ function confusionCard() {
     const isDense = !multilabel && shown.length > NAMED_CLASSES;
     const isNumbered = !multilabel && (shown.length > 6 || shown.some((place) => classes[place].label.length > 12));
     const heads = multilabel ? outcomes : shown.map((place, at) => (isNumbered ? (isDense && at % 5 !== 4 ? "" : at + 1) : classes[place].label));
-    const table = el("table", { class: `matrix ${isDense ? "dense" : isNumbered ? "numbered" : ""}`, onkeydown: moveInMatrix },
+    const table = el("table", { class: `matrix ${isDense ? "dense" : isNumbered ? "numbered" : shown.length <= 3 ? "small" : ""}`, onkeydown: moveInMatrix },
       el("thead", {}, el("tr", {},
         el("td", {}, !multilabel && say("true ↓  predicted →", "真实 ↓  预测 →")), heads.map((head) => el("th", { scope: "col" }, el("span", {}, head))))),
       el("tbody", {}, shown.map((truth, at) => el("tr", {},
         el("th", { scope: "row", title: classes[truth].label }, el("span", {}, el("bdi", {}, classes[truth].label), isNumbered && el("small", {}, at + 1))),
         (multilabel ? [0, 1, 2] : shown).map((given) => box(truth, given, !isDense))))));
     fill(holder, el("div", { class: "scroll" }, table));
-    holder.parentNode?.classList.toggle("wide", isDense || (!multilabel && shown.length > ROOMY_CLASSES));
-    open(choices.cell ?? mistakes[0] ?? data.cells[0]);
+    layout.classList.toggle("wide", isDense || (!multilabel && shown.length > ROOMY_CLASSES));
+    open(choices.cell ?? mistakes.find(([truth, given]) => shown.includes(truth) && (multilabel || shown.includes(given))) ?? data.cells[0]);
   }
 
   if (!data.cells.length) return null;

@@ -49,7 +49,8 @@ function lengthsCard({ lengths: { bins, median, longest } }, blank, suffix) {
 function stopWordsCard({ stopWords }, suffix) {
   const title = say("Frequent words that mark no class", "不代表任何类别的高频词") + suffix;
   if (!stopWords.length) return card(title, say("There are none.", "没有这样的词。"));
-  return card(title, say("Each is about as common in every class, so a stop list loses little.", "它们在各个类别中出现得差不多一样多，列为停用词损失不大。"),
+  return card(title, say("Each is about as common in every class. A stop list makes the model smaller, but check the accuracy with it.",
+    "它们在各个类别中出现得差不多一样多。列为停用词能让模型更小，但请留意准确率是否下降。"),
     el("p", { class: "chips" }, stopWords.map(([word, share]) => el("bdi", { title: say(`in ${percent(share, 0)} of the rows`, `见于 ${percent(share, 0)} 的行`) }, word))),
     saver(say("Save as a stop list", "保存为停用词表"), "stop-words.txt", stopWords.map(([word]) => `${word}\n`).join("")));
 }
@@ -67,6 +68,5 @@ function dataPart() {
     const suffix = isPlain ? "" : ` · ${text.title}`;
     return [el("div", { class: "halves" }, lengthsCard(text, text.blank, suffix), stopWordsCard(text, suffix)), tokensCard(text, suffix)];
   });
-  if (!data.texts.length) return el("div", { class: "halves" }, classSizesCard(), columnsCard());
   return [classSizesCard(), !isPlain && columnsCard(), texts];
 }

@@ -10,10 +10,11 @@ function diagnosisPart() {
         el("p", {}, say(...text)),
         el("p", { class: "remedy" }, say(...remedy)),
         rows.length > 0 && el("details", {}, el("summary", {}, say("See some of the rows", "查看部分相关的行")), examples(rows))));
+  const checks = el("ul", {}, passed.map(({ text }) => el("li", {}, say(...text))));
+  if (!raised.length) return el("div", { class: "card passed" }, el("h3", {}, say("Nothing needs your attention", "没有发现需要处理的问题")), checks);
   return el("div", { class: "diagnosis" },
-    el("ul", { class: "card findings" },
-      raised.length ? raised.map(finding) : el("li", { class: "all-clear" }, say("Nothing needs your attention.", "没有发现需要处理的问题。"))),
+    el("ul", { class: "card findings" }, raised.map(finding)),
     passed.length > 0 && el("div", { class: "passed" },
       el("h3", {}, say("Checked, and fine", "已检查，没有问题")),
-      el("ul", {}, passed.map(({ text }) => el("li", {}, say(...text))))));
+      checks));
 }

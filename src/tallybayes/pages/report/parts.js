@@ -73,7 +73,8 @@ function cellsOf(number, isWanted = () => true) {
   const shown = (cell) => cell || el("i", {}, say("blank", "空白"));
   if (data.columnCount === 1 && isWanted(data.columns[0])) return el("p", { class: "quote", dir: "auto" }, shown(cells[0]));
   return el("dl", { class: "cells" }, cells.map((cell, at) =>
-    isWanted(data.columns[at]) && el("div", {}, el("dt", {}, data.columns[at].title), el("dd", {}, shown(cell)))));
+    isWanted(data.columns[at]) && el("div", {}, el("dt", {}, data.columns[at].title), el("dd", {}, shown(cell)))),
+    data.columnCount > cells.length && el("div", {}, "…"));
 }
 
 const example = (number) => el("li", {}, verdictOf(number), cellsOf(number));
