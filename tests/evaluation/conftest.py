@@ -1,5 +1,13 @@
+import hashlib
+
 import numpy as np
 import pytest
+
+
+def spelt(text):
+    """With a made-up word for each token, since texts that differ only in digits are near copies."""
+    digests = (hashlib.sha256(token.encode()).digest()[:6] for token in text.split())
+    return " ".join("".join(chr(97 + byte % 26) for byte in digest) for digest in digests)
 
 
 def make_texts(rows, classes=3, seed=0, signal=0.22):
@@ -14,7 +22,7 @@ def make_texts(rows, classes=3, seed=0, signal=0.22):
             else f"w{random.integers(300)}"
             for _ in range(random.integers(6, 16))
         ]
-        texts.append(" ".join(words))
+        texts.append(spelt(" ".join(words)))
     return texts, [f"c{label}" for label in labels]
 
 
@@ -28,7 +36,7 @@ def make_tagged(rows, seed=0):
         )
         for own in tags
     ]
-    return texts, tags
+    return list(map(spelt, texts)), tags
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
@@ -65,6 +66,17 @@ def test_batches_give_the_same_as_one_table_and_groups_as_their_own_rows(texts):
     assert whole.groups["south"].confusion == south.confusion
     assert whole.groups["south"].auc == pytest.approx(south.auc, abs=1e-3)
     assert [group["group"] for group in json.loads(json.dumps(whole.to_dict()))["groups"]] == [None, "north", "south"]
+
+
+def test_a_file_or_a_frame_names_its_columns(texts, tmp_path):
+    rows, labels = texts(200)
+    frame = pd.DataFrame({"text": rows, "kind": labels, "shop": ["a", "b"] * 100})
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    model = NaiveBayes().fit(*texts(200, seed=1))
+    expected = evaluate(model, rows, labels, by=frame["shop"]).to_dict()
+    assert evaluate(model, frame, "kind", by="shop").to_dict() == expected
+    assert evaluate(model, tmp_path / "rows.csv", "kind", by="shop").to_dict() == expected
+    assert not evaluate(model, str(tmp_path / "rows.csv"), "kind").groups
 
 
 def test_it_follows_the_stored_decision(texts):

@@ -19,7 +19,7 @@ def raised(page):
 
 
 def test_clean_rows_raise_nothing_and_give_the_cross_validated_figures(texts):
-    rows, labels = texts(1500, signal=0.7)
+    rows, labels = texts(1000, signal=0.4)
     page = report(None, rows, labels)
     assert raised(page).keys() <= {"more_data"}
     assert page.evaluation.confusion == cross_validate(None, rows, labels).confusion
@@ -82,7 +82,7 @@ def test_columns_that_give_the_label_away(loans):
 def test_unknown_words_no_skill_and_more_data(texts):
     rows, labels = texts(400, 8)
     assert "would help" in raised(report(None, rows, labels))["more_data"].text[0]
-    found = raised(report(NaiveBayes().fit(rows, labels), [row.replace("w", "v") for row in rows], labels))
+    found = raised(report(NaiveBayes().fit(rows, labels), [row[::-1] for row in rows], labels))
     assert found["unknown_words"].text[0].startswith("100% of the words")
     assert "skill" in found
 

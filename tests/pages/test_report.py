@@ -96,7 +96,7 @@ def test_it_works_in_a_notebook(show, tested):
 def test_markup_and_formulas_stay_text(show):
     random = np.random.default_rng(0)
     kinds = random.integers(2, size=120)
-    labels = [f"={HOSTILE}"[: 30 + kind] if at > 5 else f"={HOSTILE}"[: 31 - kind] for at, kind in enumerate(kinds)]
+    labels = [f"={HOSTILE}{kind if at > 5 else 1 - kind}" for at, kind in enumerate(kinds)]
     table = {
         HOSTILE: [
             f"{HOSTILE} </p> the sort{kind} {' '.join(map(str, random.integers(999, size=9)))}" for kind in kinds

@@ -1,5 +1,6 @@
 """The forms in which users pass models and labelled rows."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from typing import Any
@@ -12,6 +13,7 @@ from tallybayes.model import Examples, Model, Settings
 from tallybayes.model.batch import Batch, join_batches, read_weights
 from tallybayes.model.decision import Decision
 from tallybayes.model.tally import Tally
+from tallybayes.sources import as_examples
 from tallybayes.threads import thread_count
 
 NO_ROWS = "There are no labelled rows to score. Give some."
@@ -47,8 +49,15 @@ def threads_of(model: Any) -> int:
     return model.threads if isinstance(model, Model) else thread_count(getattr(model, "n_jobs", None))
 
 
-def stream_of(rows: Any, labels: Any, weights: Any = None, groups: Any = None) -> Iterator[Examples]:
-    """From rows with their labels, or from `Examples`, or from an iterable of them."""
+def stream_of(model: Any, rows: Any, labels: Any, weights: Any, groups: Any) -> Iterator[Examples]:
+    """From rows with their labels; from a file or frames, with the names of columns; or from `Examples`."""
+    is_file = isinstance(rows, str | os.PathLike)
+    if is_file:  # the weights and groups that a model recalls from its training file don't apply
+        weights, groups = ("" if role is None else role for role in (weights, groups))
+    if is_file or isinstance(labels, str):
+        found = as_examples(rows, labels, weights, groups, fitted_model(model))
+        yield from [found] if isinstance(found, Examples) else found
+        return
     if labels is not None:
         yield Examples(rows, labels, weights, groups)
         return

@@ -57,7 +57,7 @@ def evaluate(model: Any, rows: Any, labels: Any = None, *, sample_weight: Any = 
     with model._lock:
         weights, decision = model.weights, model.decision
         boards = Scoreboards(weights.classes, decision)
-        for examples in stream_of(rows, labels, sample_weight, by):
+        for examples in stream_of(model, rows, labels, sample_weight, by):
             table = as_table(examples.rows)
             batch = model.tally.read(replace(examples, rows=table, groups=None))
             groups = None if examples.groups is None else group_names(examples, table.rows)

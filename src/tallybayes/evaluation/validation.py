@@ -74,7 +74,7 @@ def cross_validate(
     groups        : rows of one group stay in one fold; otherwise copies and near copies do
     in_time_order : the rows are oldest first, and each fold is scored by a model of the rows before it
     """
-    rounds, is_kept = _plan(model, stream_of(rows, labels, sample_weight, groups), folds, in_time_order)
+    rounds, is_kept = _plan(model, stream_of(model, rows, labels, sample_weight, groups), folds, in_time_order)
     classes, places, accuracies = rounds.batch.classes, np.flatnonzero(is_kept), []
     board = Scoreboard(classes, rounds.decision)
     fold, probabilities = np.full(len(is_kept), -1), np.full((len(is_kept), len(classes)), np.nan)
@@ -106,7 +106,7 @@ def sweep_alpha(
     values = list(alphas)
     if not values or not all(replace(settings_of(model), alpha=alpha).alpha is not None for alpha in values):
         raise InputError(f"alphas is {values!r:.60}. Give some numbers, as in [0.1, 1].")
-    rounds, _ = _plan(model, stream_of(rows, labels, sample_weight, groups), folds, in_time_order)
+    rounds, _ = _plan(model, stream_of(model, rows, labels, sample_weight, groups), folds, in_time_order)
     boards = [Scoreboard(rounds.batch.classes, rounds.decision) for _ in values]
     for round_ in rounds:
         test = rounds.batch[round_.test]
@@ -123,7 +123,7 @@ def learning_curve(
     shares = list(shares)
     if not shares or not all(isinstance(part, Real) and 0 < float(part) <= 1 for part in shares):
         raise InputError(f"shares is {shares!r:.60}. Give shares of the training rows, above 0 and up to 1.")
-    rounds, _ = _plan(model, stream_of(rows, labels, sample_weight, groups), folds, in_time_order)
+    rounds, _ = _plan(model, stream_of(model, rows, labels, sample_weight, groups), folds, in_time_order)
     shares.sort()
     boards, sizes = [Scoreboard(rounds.batch.classes, rounds.decision) for _ in shares], np.zeros(len(shares))
     for fold in range(len(rounds)):

@@ -66,6 +66,6 @@ def report(
     from tallybayes.evaluation.reporting.study import study
 
     model = fitted.copy() if (fitted := fitted_model(model)) else model  # trying other alphas weighs it anew
-    found = study(model, read_rows(model, stream_of(rows, labels, sample_weight, groups)), folds, in_time_order)
+    found = study(model, read_rows(model, stream_of(model, rows, labels, sample_weight, groups)), folds, in_time_order)
     findings, content = gather(found)
     return Report(findings, found.evaluation, {"title": None if title is None else str(title), **content})

@@ -47,9 +47,7 @@ def _leaks(study: Study, terms: Mapping[str, Terms]) -> Iterator[Finding]:
     batch, left_out = study.batch, study.rows.left_out
     if study.families is not None:
         batch = batch[np.unique(study.families)]
-    kinds = {name: column.kind for name, column in study.rows.tally.columns.items()}
-    plain = [name for name, kind in kinds.items() if kind in tables.KINDS]
-    columns = [name for name in plain if tables.gives_away(batch.data[name], batch)]
+    columns = tables.giveaways(study.rows.tally, batch)
     words = [word for own in terms.values() for word in own.giveaways(study.model.classes)]
     if columns:
         yield Finding(
@@ -209,7 +207,8 @@ def _copies(study: Study) -> Iterator[Finding]:
             "duplicates", NOTE,
             (f"{(exact + near) / len(batch):.0%} of the rows repeat or closely resemble another: {exact:,} exact "
              f"duplicates and {near:,} near copies.",
-             f"{(exact + near) / len(batch):.0%} 的行与别的行相同或十分相似：完全重复的 {exact:,} 行，近似的 {near:,} 行。"),
+             f"{(exact + near) / len(batch):.0%} 的行与别的行相同或十分相似："
+             f"完全重复的 {exact:,} 行，近似的 {near:,} 行。"),
             (f"{effect[0]}Drop any that came in by accident, and keep the rest on one side when you split the data.",
              f"{effect[1]}误收进来的请删掉；其余的在划分数据时要放在同一边。"),
             _numbers(study, order[np.column_stack([starts, starts + 1]).ravel()]),

@@ -64,7 +64,7 @@ class Mistakes:
                 break
             truth = None if batch.classes.multilabel else labels[batch.targets.slots[at, 0]]
             against = truth if truth in model.classes.index else None
-            why = model.explain(self.rows.cells(int(rows[at])), labels[slots[at]], against)
+            why = model.explain(self.rows.given(int(rows[at])), labels[slots[at]], against)
             self.worst.append((float(sureness[at]), int(rows[at]), _described(why)))
             self.worst = sorted(self.worst, key=lambda mistake: -mistake[0])[:_EXPLAINED]
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.columns.suspects import copies_target
+from tallybayes.columns.table import MATRIX
 from tallybayes.errors import InputError
 from tallybayes.evaluation.inputs import NO_ROWS, one_batch, read_batches, settings_of
 from tallybayes.jit import Floats, Ints
@@ -21,7 +22,7 @@ from tallybayes.model.tally import Tally
 from tallybayes.names import find_column
 
 BYTES = 48 << 20
-_LEAST_ROW_BYTES, _CELL_BYTES = 500, 16
+_LEAST_ROW_BYTES, _CELL_BYTES, _MATRIX_CELLS = 500, 16, 40
 
 
 @dataclass(slots=True)
@@ -33,6 +34,8 @@ class _Part:
 
     def costs(self) -> Ints:
         cells = np.full(len(self.batch), _CELL_BYTES * len(self.cells))
+        if MATRIX in self.batch.data:
+            cells += _CELL_BYTES * self.batch.data[MATRIX].sizes()
         return np.maximum(sum((texts.sizes() for texts in text_columns(self.batch)), cells), _LEAST_ROW_BYTES)
 
     def below(self, cutoff: float, tally: Tally) -> "_Part":
@@ -53,8 +56,19 @@ class Rows:
     parts: list[dict[str, Any]] = field(repr=False)
     ends: list[int] = field(repr=False)
 
+    def given(self, row: int) -> Any:
+        """One row, as a model takes it."""
+        if MATRIX not in self.batch.data:
+            return self.cells(row)
+        one = self.batch.data[MATRIX][[row]]
+        return one.matrix() if one.is_sparse else one.matrix()[0]
+
     def cells(self, row: int) -> dict[str, Any]:
-        """One row's Python values."""
+        """One row's Python values; of a matrix, its first cells in words."""
+        if MATRIX in self.batch.data:
+            columns, values = (part[:_MATRIX_CELLS].tolist() for part in self.batch.data[MATRIX][[row]].cells())
+            names = map(self.tally.options[MATRIX].name_of, columns)
+            return {MATRIX: ", ".join(f"{name} = {value:.6g}" for name, value in zip(names, values, strict=True))}
         part = bisect_right(self.ends, row)
         at = np.array([row - (self.ends[part - 1] if part else 0)])
         taken = {name: _take(values, at) for name, values in self.parts[part].items()}
@@ -76,7 +90,8 @@ def read_rows(model: Any, stream: Iterable[Examples]) -> Rows:
         if not given and not isinstance(model, Model):
             left_out = _left_out(examples, tally, settings_of(model).columns)
         kept = np.flatnonzero(read_weights(examples.weights, examples.rows.rows))
-        cells = examples.rows.select(list(tally.columns), tally.plain_name)
+        names = [name for name in tally.columns if name != MATRIX]  # a matrix is its own cells
+        cells = examples.rows.select(names, tally.plain_name, tally.header) if names else {}
         if len(kept) < examples.rows.rows:
             cells = {name: _take(values, kept) for name, values in cells.items()}
         for slots in batch.targets.slots.T:
@@ -108,7 +123,7 @@ def _thinned(parts: list[_Part], tally: Tally) -> tuple[list[_Part], float]:
 
 def _left_out(examples: Examples, tally: Tally, requested: Any) -> dict[str, bool]:
     table, labels = examples.rows, read_labels(examples.labels)
-    if table.is_plain or isinstance(requested, list | tuple | set):
+    if table.is_plain or MATRIX in tally.columns or isinstance(requested, list | tuple | set):
         return {}
     chosen = (
         [find_column(str(name), list(table.values)) for name in requested] if isinstance(requested, Mapping) else []

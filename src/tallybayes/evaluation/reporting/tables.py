@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from tallybayes.columns.table import MATRIX
 from tallybayes.evaluation.folds import shuffled
 from tallybayes.evaluation.reporting.finding import cut
 from tallybayes.jit import Flags
 from tallybayes.model import Model
 from tallybayes.model.batch import Batch
+from tallybayes.model.tally import Tally
 
 KINDS = ("category", "number", "date")
 _COLUMNS, _VALUES, _CONTESTS = 18, 8, 12
-_LEAK_ROWS, _LEAK_AGREEMENT = 30, 0.95
+_LEAK_ROWS, _LEAK_AGREEMENT, _MATRIX_COLUMNS = 30, 0.95, 500
 _CURVE_POINTS = 25
 
 
@@ -21,24 +23,33 @@ def blanks(data: Any) -> Flags:
     return np.isnan(data) if isinstance(data, np.ndarray) else (data.names == "")[data.codes]
 
 
-def gives_away(data: Any, batch: Batch) -> bool:
-    """Whether rows that are neighbours by this column's value nearly always share their labels."""
-    labels = np.append(batch.classes.hashes, (0, 0))[batch.targets.slots].sum(axis=1)
-    chance = float(((np.unique(labels, return_counts=True)[1] / len(labels)) ** 2).sum())
-    if len(labels) < _LEAK_ROWS or chance > 1 - 10 / len(labels):
-        return False
-    values = data if isinstance(data, np.ndarray) else data.keys[data.codes]
-    in_order = labels[np.lexsort((shuffled(batch), values))]
-    changes = np.count_nonzero(in_order[1:] != in_order[:-1]) - (len(np.unique(labels)) - 1)
-    return bool(changes <= (1 - _LEAK_AGREEMENT) * (1 - chance) * (len(labels) - len(np.unique(labels))))
+def giveaways(tally: Tally, batch: Batch) -> list[str]:
+    """The columns, other than texts, that are each enough to tell the label."""
+    columns = {name: batch.data[name] for name, column in tally.columns.items() if column.kind in KINDS}
+    if MATRIX in batch.data and not (matrix := batch.data[MATRIX]).is_sparse and matrix.width <= _MATRIX_COLUMNS:
+        columns = {tally.options[MATRIX].name_of(at): values for at, values in enumerate(matrix.array().T)}
+    labels, ties = np.append(batch.classes.hashes, (0, 0))[batch.targets.slots].sum(axis=1), np.argsort(shuffled(batch))
+    shares = np.unique(labels, return_counts=True)[1] / len(labels)
+    unlike = 1 - float(shares @ shares)  # how often two rows differ by chance
+    if len(labels) < _LEAK_ROWS or unlike < 10 / len(labels) or len(shares) > len(labels) / 4:
+        return []
+
+    def gives_away(data: Any) -> bool:
+        """Whether rows that are neighbours by their values nearly always share their labels."""
+        values = data if isinstance(data, np.ndarray) else data.keys[data.codes]
+        in_order = labels[ties[np.argsort(values[ties], kind="stable")]]
+        changes = np.count_nonzero(in_order[1:] != in_order[:-1]) - (len(shares) - 1)
+        return bool(changes <= (1 - _LEAK_AGREEMENT) * unlike * (len(labels) - len(shares)))
+
+    return [name for name, data in columns.items() if gives_away(data)]
 
 
 def scorecards(model: Model, batch: Batch) -> list[dict[str, Any]]:
     """For the largest classes, the evidence of each value of the columns that matter most."""
-    classes = model.classes
-    if len(classes) < 2 - classes.multilabel or not any(own.kind in KINDS for own in model.tally.columns.values()):
+    classes, drawn = model.classes, {name for name, column in model.tally.columns.items() if column.kind in KINDS}
+    if len(classes) < 2 - classes.multilabel or not drawn:
         return []
-    importance = dict(list(model.importance().items())[:_COLUMNS])
+    importance = dict([item for item in model.importance().items() if item[0] in drawn][:_COLUMNS])
     slots = np.argsort(-model.tally.rows[: len(classes)], kind="stable")[:_CONTESTS].tolist()
     cards = []
     for slot in slots[1:] if len(classes) == 2 and not classes.multilabel else slots:
