@@ -55,9 +55,9 @@ def test_a_full_disk_gets_a_sentence_and_leaves_the_old_model(model, trained, wa
     assert not list(Path().glob("*.part"))
 
 
-def reading_from_a_pipe(model):
+def reading_from_a_pipe(model, before=""):
     """A `learn` that has loaded the model and waits for more rows."""
-    process = start("learn", model, "-")
+    process = start("learn", model, "-", before=before)
     process.stdin.write(ROW.encode() + b"\n" * 300_000)  # more than a pipe holds, so this waits for the reader
     process.stdin.flush()
     return process
@@ -79,6 +79,13 @@ def test_ctrl_c_ends_quietly_and_leaves_the_model(model, trained):
     process.send_signal(signal.SIGINT)
     assert finish(process) == (130, b"", "")  # as in a shell, the pipe's writer ends too
     assert model.read_bytes() == trained
+
+
+def test_ctrl_c_does_not_wait_for_a_busy_thread(model):
+    busy = "import threading; threading.Thread(target=threading.Event().wait).start()"
+    process = reading_from_a_pipe(model, before=busy)
+    process.send_signal(signal.SIGINT)
+    assert finish(process) == (130, b"", "")
 
 
 @pytest.mark.parametrize("command", ["learn", "predict -o out.csv"])

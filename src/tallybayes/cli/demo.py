@@ -64,12 +64,12 @@ def demo(data: tuple[str, ...], language: str, roles: dict[str, Any], reading: d
     model = training.fit(source, through=split.training)
     info = model.info()
     _heading("1. Train", f"on {counted(info['rows'], 'row')} of {', '.join(data) or 'Chinese and English messages'}")
-    if not data:
-        show(styled("  The messages are model-written and model-labelled: an example, not a benchmark.", dim=True))
-        show()
-    summary.show_columns(info)
+    if data:
+        summary.show_columns(info)
+    else:
+        show("  The messages are model-written and model-labelled: an example, not a benchmark.")
     if len(model.classes) > 1 and model.tally.text_columns():
-        _heading("What marks each class")
+        show(f"\n  {styled('What marks each class', dim=True)}")
         by_size = sorted(zip(info["classes"], info["class_rows"], strict=True), key=lambda pair: -pair[1])
         show_terms(model, [label for label, _ in by_size[:_MOST_CLASSES]], 7)
     if split.test:
@@ -86,8 +86,8 @@ def demo(data: tuple[str, ...], language: str, roles: dict[str, Any], reading: d
         show(styled(f"  tallybayes {line}"))
 
 
-def _heading(title: str, remark: str = "") -> None:
-    show(f"\n{styled(title, bold=True, fg='cyan')}  {styled(remark)}".rstrip() + "\n")
+def _heading(title: str, remark: str) -> None:
+    show(f"\n{styled(title, bold=True, fg='cyan')}  {styled(remark)}\n")
 
 
 def _two_rows(model: "Model", test: "Examples") -> list[Any]:

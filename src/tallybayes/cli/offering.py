@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from tallybayes.cli import console, files, options
+from tallybayes.cli import console, files, interrupts, options
 
 
 @click.command()
@@ -42,4 +42,5 @@ def serve(model_path: str, **settings: Any) -> None:
     """
     from tallybayes import service
 
+    interrupts.end_at_leisure()
     service.serve(model_path, **settings)

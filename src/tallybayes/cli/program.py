@@ -9,9 +9,10 @@ import click
 
 from tallybayes import __version__
 from tallybayes.cli import console, deciding, demo, evaluating, inspecting, offering, predicting, training, updating
+from tallybayes.cli.interrupts import INTERRUPTED
 from tallybayes.errors import DataWarning, InputError
 
-BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+BAD_INPUT, CLOSED_PIPE = 2, 141
 _SECTIONS = {
     "Start here": [demo.demo, offering.lesson],
     "Train and use": [training.train, predicting.predict, predicting.explain, offering.serve],

@@ -26,14 +26,16 @@ def show_model(info: dict[str, Any], most_classes: int | None = None) -> None:
 def show_columns(info: dict[str, Any]) -> None:
     def details(column: dict[str, Any]) -> str:
         figures = {name.replace("_", " "): value for name, value in column.items() if name not in ("name", "kind")}
-        return ", ".join(
-            f"{name}: {figure(value) if type(value) in (int, float) else value}"
-            for name, value in figures.items()
-            if value is not None
-        )
+        return "; ".join(f"{name}: {_plainly(value)}" for name, value in figures.items() if value is not None)
 
     rows = [(column["name"], (column["kind"], "cyan"), details(column)) for column in info["columns"]]
     show_grid(["column", "kind", ""], rows, "<")
+
+
+def _plainly(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_plainly, value))
+    return figure(value) if type(value) in (int, float) else str(value)
 
 
 def show_classes(info: dict[str, Any], most: int | None) -> None:
