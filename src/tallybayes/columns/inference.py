@@ -179,7 +179,8 @@ def _for_strings(name: str, counted: dict[str, int], is_alone: bool) -> Any:
     if words >= (1.5 if is_alone else 4) and not is_short_list:
         return Text()
     if distinct <= rows / 2:
-        return Text() if (is_alone or words >= 3) and distinct > max(rows / 10, 50) else Category()
+        is_wording = words >= 3 or (is_alone and any(map(_UNSPACED.search, counted)))
+        return Text() if is_wording and distinct > max(rows / 10, 50) else Category()
     if is_alone or (words >= 1.5 and rows >= suspects.ENOUGH_ROWS):
         return Text()
     if rows >= suspects.ENOUGH_ROWS and sum("@" in text or "://" in text for text in counted) > distinct / 2:
