@@ -1,12 +1,14 @@
 """Seeded tables for the Spark tests, and the local fit that Spark's must equal."""
 
 import random
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 
 import pyarrow as pa
 
 from tallybayes import NaiveBayes
+from tallybayes.model import storage
 
 WORDS = {
     "spam": ["free", "prize", "winner", "中奖", "免费", "发票"],
@@ -64,5 +66,5 @@ def fit_locally(table, target="label", **options):
 
 
 def content(model):
-    """The model file: its tally, mix and decision."""
-    return model.model_.to_bytes()
+    """The model file's tally, mix and decision."""
+    return storage.to_bytes(replace(model.model_.state, metadata={}))

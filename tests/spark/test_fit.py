@@ -11,7 +11,7 @@ from tallybayes.spark.survey import typical_rows
 
 @pytest.mark.parametrize("partitions", [1, 7, 64])
 def test_any_partitioning_gives_the_local_model(spark, partitions):
-    model = fit(spark.createDataFrame(texts()).repartition(partitions))
+    model = fit(spark.createDataFrame(texts()).repartition(partitions), partitions=partitions)
 
     assert type(model) is NaiveBayes
     assert model.estimated_accuracy_ > 0.6
@@ -19,7 +19,7 @@ def test_any_partitioning_gives_the_local_model(spark, partitions):
 
 
 def test_a_mixed_table_in_empty_partitions_and_ones_of_one_class(spark):
-    model = fit(spark.createDataFrame(mixed()).repartitionById(4, (F.col("label") == 3).cast("int")))
+    model = fit(spark.createDataFrame(mixed()).repartitionById(4, (F.col("label") == 3).cast("int")), partitions=4)
 
     assert {column["kind"] for column in model.info()["columns"]} == {"text", "category", "number", "date"}
     assert content(model) == content(fit_locally(mixed()))
@@ -52,6 +52,7 @@ def test_weights_groups_and_options_and_rows_without_a_label(spark):
 
     local = NaiveBayes(**options).fit(table.select(["text"]), table["label"], table["w"], table["author"])
     assert content(model) == content(local)
+    assert model.model_.metadata == {"target": "label", "weights": "w", "groups": "author"}
 
 
 def test_an_executors_warning_reaches_the_user(spark):

@@ -36,6 +36,18 @@ def test_a_partition_may_have_nearly_as_many_classes_as_rows():
     assert len(tasks.counted(blank, roles, False, table.to_batches()).tally.classes) == 3000
 
 
+@pytest.mark.parametrize("order", [[0, 1], [1, 0]])
+def test_a_partition_whose_lists_of_labels_are_all_empty(order):
+    table = pa.table({"text": ["calm", "quiet", "goal", "vote"], "tags": [[], [], [5], [5, 8]]})
+    roles = tasks.Roles(("text",), "tags")
+    blank, _ = Tally.suiting(roles.examples(table[:2]), "auto", None)
+
+    part = tasks.merged(row for n in order for row in pieces.split(n, counted(table[2 * n : 2 * n + 2], blank, roles)))
+
+    model = NaiveBayes.wrapping(Model.from_tally(Settings(), part.tally, part.sample))
+    assert content(model) == content(fit_locally(table, "tags"))
+
+
 def test_a_lost_piece_is_noticed(monkeypatch):
     monkeypatch.setattr(pieces, "PIECE_BYTES", 4)
 

@@ -1,7 +1,6 @@
 """`fit`: the driver's side of training."""
 
 import warnings
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -29,18 +28,21 @@ def fit(
     *,
     weights: str | None = None,
     groups: str | None = None,
+    partitions: int | None = None,
     n_jobs: int | None = None,
     **options: Any,
 ) -> NaiveBayes:
     """Learn `target`, a column of labels or of arrays of them, from the frame's other columns.
 
     weights, groups : columns that serve as `sample_weight` and `groups` do in `NaiveBayes.fit`
+    partitions      : count in at most so many; by default the frame's own, but in local mode one for each core
     n_jobs          : the driver's threads; a task has spark.task.cpus
     options         : those of `NaiveBayes`
     """
     settings, roles = Settings(**options), _roles(frame, target, weights, groups)
-    kind = frame.schema[roles.target].dataType
-    is_labelled = _is_labelled(roles.target, kind)
+    if partitions is not None and not (isinstance(partitions, int) and partitions > 0):
+        raise InputError(f"partitions is {partitions!r}. Give a whole number above 0, or leave it out.")
+    is_labelled = _is_labelled(roles.target, frame.schema[roles.target].dataType)
     labelled = frame.where(is_labelled)
     with plain_errors():
         ((rows, skipped),) = frame.agg(F.count_if(is_labelled), F.count_if(~is_labelled)).collect()
@@ -48,16 +50,17 @@ def fit(
             raise InputError(f"No row has a label in {roles.target!r}. Give some rows, with their labels.")
         typical = typical_rows(labelled.select(*map(column, roles.names)), rows)
         blank, _ = Tally.suiting(roles.examples(typical), settings.variant, settings.columns, refined=settings.refine)
-        if isinstance(kind, T.ArrayType) and isinstance(kind.elementType, T.IntegralType):
-            blank.classes = replace(blank.classes, type="int")  # the typical rows' arrays may all be empty
-        part = _counted(labelled, blank, roles, settings.is_tuned)
+        part = _counted(_coalesced(labelled, partitions), blank, roles, settings.is_tuned)
     if skipped:
         part.notes.append(f"Skipped {skipped:,} of {rows + skipped:,} rows, which have no label in {roles.target!r}.")
     for note in part.notes:
         warnings.warn(note, DataWarning, stacklevel=2)
     part.tally.advise(part.rows)
     settings.check_class_weight(part.tally.classes)
-    return NaiveBayes.wrapping(Model.from_tally(settings, part.tally, part.sample, n_jobs), n_jobs)
+    model = Model.from_tally(settings, part.tally, part.sample, n_jobs)
+    # As after training on a file, the command line then finds these columns in other files.
+    model.metadata.update({role: name for role, name in vars(roles).items() if isinstance(name, str)})
+    return NaiveBayes.wrapping(model, n_jobs)
 
 
 def _roles(frame: DataFrame, target: str, weights: str | None, groups: str | None) -> Roles:
@@ -78,6 +81,14 @@ def _is_labelled(name: str, kind: T.DataType) -> Column:
     if isinstance(kind, T.StringType):
         return label.isNotNull() & label.rlike(r"(?U)\S")
     return label.isNotNull() & ~F.isnan(label) if isinstance(kind, T.FloatType | T.DoubleType) else label.isNotNull()
+
+
+def _coalesced(frame: DataFrame, partitions: int | None) -> DataFrame:
+    """Every partition's tally repeats the common terms. On a cluster that is the price of short tasks to retry."""
+    context = frame.sparkSession.sparkContext
+    if partitions is None and context.master.partition("[")[0] == "local":
+        partitions = context.defaultParallelism
+    return frame.coalesce(partitions) if partitions else frame
 
 
 def _counted(labelled: DataFrame, blank: Tally, roles: Roles, is_tuned: bool) -> Part:
