@@ -18,9 +18,11 @@ from benchmarks.data import Corpus
 from benchmarks.markdown import at_least, at_most
 from benchmarks.session import Session
 from benchmarks.synthetic import BLOCK_ROWS, Language
-from benchmarks.timing import timed
+from benchmarks.timing import best_of, timed
 from tallybayes import NaiveBayes
 from tallybayes.model import Examples, Model, Settings
+from tallybayes.model.tally import Tally
+from tallybayes.spark import pieces, tasks
 
 CORES = 2
 FIT, PREDICT, BOTH, ACCURACY = "Fit, s", "Predict, s", "Both, s", "Accuracy, %"
@@ -141,4 +143,20 @@ def vocabulary_growth(session: Session) -> None:
     markdown.results("Set", {corpus.name: growth_of(corpus) for corpus in session.corpora()})
 
 
-SECTIONS = [against_mllib, vocabulary_growth]
+def merging(session: Session) -> None:
+    """Packing and merging tallies.
+
+    Two tallies of generated text, each of a tenth of `--megabytes`, on one core and with no network between.
+    """
+    language, roles = Language(), tasks.Roles(("text",), "label")
+    tables = [language.table(language.rows_in(session.megabytes / 10), seed) for seed in (1, 2)]
+    blank, _ = Tally.suiting(roles.examples(tables[0][:1000]), "auto", None)
+    parts = [tasks.counted(blank, roles, False, table.to_batches()) for table in tables]
+    terms = sum(part.tally.columns["text"].summary()["terms"] for part in parts)
+    seconds, _ = best_of(
+        lambda: timed(tasks.merged, (row for n, part in enumerate(parts) for row in pieces.split(n, part.to_bytes())))
+    )
+    markdown.results("Terms", {f"{terms:,}": {"Seconds": seconds, "Terms a second": terms / seconds}})
+
+
+SECTIONS = [against_mllib, vocabulary_growth, merging]

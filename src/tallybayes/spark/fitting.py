@@ -1,6 +1,7 @@
 """`fit`: the driver's side of training."""
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +15,7 @@ from tallybayes.model import Model, Settings
 from tallybayes.model.tally import Tally
 from tallybayes.spark import pieces, tasks
 from tallybayes.spark.cluster import plain_errors
-from tallybayes.spark.frames import check_frame, column, existing
+from tallybayes.spark.frames import check_frame, column, existing, inputs, numbered
 from tallybayes.spark.survey import typical_rows
 from tallybayes.spark.tasks import Part, Roles
 
@@ -92,7 +93,8 @@ def _coalesced(frame: DataFrame, partitions: int | None) -> DataFrame:
 
 
 def _counted(labelled: DataFrame, blank: Tally, roles: Roles, is_tuned: bool) -> Part:
-    rows = labelled.select(*map(column, roles.names))
+    roles = replace(roles, features=tuple(inputs(blank)))
+    rows = numbered(labelled.select(*map(column, roles.names)))
     parts = rows.mapInArrow(partial(tasks.count, blank, roles, is_tuned), pieces.SCHEMA)
     width = rows.rdd.getNumPartitions()
     while width > _LAST_FEW:

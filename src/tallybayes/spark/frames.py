@@ -6,7 +6,9 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
 
+from tallybayes.columns.table import MATRIX
 from tallybayes.errors import InputError, listed
+from tallybayes.model.tally import Tally
 from tallybayes.names import find_column
 
 
@@ -29,3 +31,14 @@ def existing(frame: DataFrame, wanted: str, purpose: str) -> str:
 def column(name: str) -> Column:
     """The column of exactly this name, in which Spark would otherwise read dots as fields."""
     return F.col("`" + name.replace("`", "``") + "`")
+
+
+def numbered(frame: DataFrame) -> DataFrame:
+    """With plain names, in order. `mapInArrow` fails on a name that has a dot."""
+    return frame.toDF(*(f"_{number}" for number in range(len(frame.columns))))
+
+
+def inputs(tally: Tally) -> list[str]:
+    """The names of the columns that a tally reads."""
+    options = tally.options
+    return [options[MATRIX].name_of(n) for n in range(options[MATRIX].width)] if MATRIX in options else list(options)

@@ -13,12 +13,11 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 from pyspark.sql.pandas.types import to_arrow_type
 
-from tallybayes.columns.table import MATRIX
 from tallybayes.errors import InputError, listed
 from tallybayes.model import Model
 from tallybayes.model.weights import Weights
 from tallybayes.spark.cluster import task_threads
-from tallybayes.spark.frames import check_frame, column, existing
+from tallybayes.spark.frames import check_frame, column, existing, inputs
 
 if TYPE_CHECKING:
     from tallybayes.estimator import NaiveBayes
@@ -58,7 +57,7 @@ def with_answers(
     if language not in _LANGUAGES:
         raise InputError(f"There are no reasons in {language!r}. Choose from: {listed(_LANGUAGES)}.")
     core = model.model_
-    inputs = [column(existing(frame, name, "for the model")).alias(name) for name in _inputs(core)]
+    read = [column(existing(frame, name, "for the model")).alias(name) for name in inputs(core.tally)]
     outputs = _outputs(core, reasons, probabilities)
     taken = {name.lower() for name in frame.columns}
     if clashes := [name for name in map(renamed, outputs.names) if name.lower() in taken]:
@@ -68,13 +67,8 @@ def with_answers(
     shared = _broadcast(core, frame.sparkSession.sparkContext)
     decide = partial(_decide, shared, to_arrow_type(outputs), reasons, language)
     # Unlike mapInArrow, a scalar function sends only the model's columns to Python, and only the answers back.
-    answer = F.arrow_udf(lambda rows: decide(rows), outputs)(F.struct(*inputs))  # type: ignore[call-overload]
+    answer = F.arrow_udf(lambda rows: decide(rows), outputs)(F.struct(*read))  # type: ignore[call-overload]
     return frame.withColumns({renamed(name): answer[name] for name in outputs.names})
-
-
-def _inputs(model: Model) -> list[str]:
-    options = model.tally.options
-    return [options[MATRIX].name_of(n) for n in range(options[MATRIX].width)] if MATRIX in options else list(options)
 
 
 def _outputs(model: Model, reasons: int, probabilities: bool) -> T.StructType:

@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from tallybayes.columns.inference import SAMPLE_ROWS
-from tallybayes.spark.frames import column
+from tallybayes.spark.frames import numbered
 
 _MARGIN = 16  # rows may repeat so often on average before the frame is read again
 _WIDENING = 1_000
@@ -14,18 +14,17 @@ _WIDENING = 1_000
 
 def typical_rows(frame: DataFrame, rows: int) -> pa.Table:
     """All of a small frame's rows, or else a sample in which each is about as common as in the frame."""
-    names = [f"_{number}" for number in range(len(frame.columns))]
-    hashable = [column(name) for name, (_, kind) in zip(names, frame.dtypes, strict=True) if "map<" not in kind]
-    rank = F.shiftrightunsigned(F.xxhash64(*hashable), 1)
+    plain = numbered(frame)
+    rank = F.shiftrightunsigned(F.xxhash64(*(name for name, kind in plain.dtypes if "map<" not in kind)), 1)
     # Copies share a rank, so they are taken as one row with a count: one common row could else fill the sample.
     share = _MARGIN * SAMPLE_ROWS / rows
     while True:
-        some = frame.toDF(*names) if share >= 1 else frame.toDF(*names).where(rank < int(share * 2**63))
-        distinct = some.groupBy(*names).count().orderBy(rank).limit(SAMPLE_ROWS).toArrow()
+        some = plain if share >= 1 else plain.where(rank < int(share * 2**63))
+        distinct = some.groupBy(*plain.columns).count().orderBy(rank).limit(SAMPLE_ROWS).toArrow()
         if share >= 1 or len(distinct) == SAMPLE_ROWS:
             break
         share *= _WIDENING
     ends = distinct["count"].to_numpy().cumsum()
     size = min(int(ends[-1]), SAMPLE_ROWS)
     chosen = np.searchsorted(ends, np.arange(size) * ends[-1] // size, side="right")
-    return distinct.select(names).rename_columns(frame.columns).take(chosen)
+    return distinct.drop_columns("count").rename_columns(frame.columns).take(chosen)

@@ -86,7 +86,7 @@ def counted(blank: Tally, roles: Roles, is_tuned: bool, batches: Iterable[pa.Rec
     part.tally.settled_classes = limits.CLASSES  # a small partition may well have a class for each row
     with part.noting():
         for table in _tables(batches):
-            batch = part.tally.read(roles.examples(table))
+            batch = part.tally.read(roles.examples(table.rename_columns(roles.names)))
             part.tally.count(batch, task_threads())
             part.rows += len(batch)
             if is_tuned:
