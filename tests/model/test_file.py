@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pytest
 from corpora import MAIL_TEXTS
 
@@ -50,6 +51,52 @@ def test_a_newer_file_asks_for_an_upgrade(path):
 
     with pytest.raises(InputError, match="Upgrade tallybayes"):
         load(path)
+
+
+def crafted(path, change):
+    """The file with its description or arrays changed, under a checksum that is right."""
+    with file.unpacked(path.read_bytes(), "The model") as (description, arrays):
+        pass
+    change(description, arrays)
+    return file.pack(description, arrays)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda description, _: description["tally"]["columns"][0].update(name=True),
+        lambda description, _: description["tally"]["columns"][0]["options"].update(html=4),
+        lambda description, _: description["tally"]["columns"][0]["options"].update(max_df=10**400),
+        lambda description, _: description["tally"]["classes"].update(values=["spam", "ham"]),
+        lambda description, _: description["tally"]["classes"].update(width=2**40),
+        lambda description, _: description["settings"].update(variant="multinomial"),
+        lambda description, _: description["decision"]["thresholds"].append(
+            {"label": "ham", "probability": 1, "rows": "a"}
+        ),
+        lambda description, _: description.pop("mix"),
+    ],
+)
+def test_a_description_that_makes_no_sense_is_refused(path, change):
+    with pytest.raises(InputError, match="is damaged"):
+        Model.from_bytes(crafted(path, change))
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("rows", lambda array: array[:1]),
+        ("mix/0", lambda array: array * np.nan),
+        ("ledger/bits", lambda array: array.astype(float)),
+        ("0/slots", lambda array: array + 1),
+        ("0/sizes", lambda array: array + 1),
+        ("0/keys", lambda array: array[::-1]),
+        ("0/keys", lambda array: np.append(array[:-1], array[-1] | 2**28)),
+        ("0/spellings", lambda array: array[:-1]),
+    ],
+)
+def test_arrays_that_a_kernel_could_trip_on_are_refused(path, name, change):
+    with pytest.raises(InputError, match="is damaged"):
+        Model.from_bytes(crafted(path, lambda _, arrays: arrays.update({name: change(arrays[name])})))
 
 
 def test_a_path_that_is_no_file_is_named(mails, tmp_path):

@@ -222,7 +222,7 @@ def test_every_option_survives_saving(tmp_path):
     [
         *[{"ngram_range": value} for value in (2, (2, 1), (0, 1), (1, 6), (1.0, 2))],
         *[{"stop_words": value} for value in ("french", [1], 3)],
-        *[{"min_df": value} for value in (-1, 1.5, "2", math.nan)],
+        *[{"min_df": value} for value in (-1, 1.5, "2", math.nan, 2**63)],
         {"min_df": 3, "max_df": 2},
         {"max_features": 0},
         {"max_terms": 5},

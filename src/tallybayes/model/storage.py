@@ -77,7 +77,7 @@ def _mix(stored: Mapping[str, Any], arrays: Mapping[str, np.ndarray], tally: Tal
 
 
 def _decision(stored: Mapping[str, Any]) -> Decision:
-    thresholds = tuple(Threshold(**rule) for rule in stored["thresholds"])
+    thresholds = tuple(Threshold(**rule | {"rows": float(rule["rows"])}) for rule in stored["thresholds"])
     costs = tuple((true, predicted, float(cost)) for true, predicted, cost in stored["costs"])
     for rule in thresholds:
         checked_share("a threshold", rule.probability)

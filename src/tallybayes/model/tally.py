@@ -87,7 +87,10 @@ class Tally:
         header = description["header"]
         tally.header = header if header is None or isinstance(header, int) else [*map(str, header)]
         tally.rows = arrays["rows"].astype(np.int64, casting="safe")
-        is_typed = all(type(label) is TYPES[stored["type"]] for label in classes.values)
+        is_typed = classes.type in (None, *TYPES) and all(
+            type(label) is TYPES[stored["type"]] for label in classes.values
+        )
+        is_typed = is_typed and all(type(name) is str for name in tally.columns)
         if not columns or not is_typed or classes.form not in FORMS or list(classes.values) != list(stored["values"]):
             raise ValueError("its classes or columns are out of order")
         if tally.rows.shape != (classes.n_slots,) or tally.rows[: len(classes)].min(initial=1) < 1 or tally.total < 0:

@@ -1,5 +1,6 @@
 """`Text`: how a column of text is read, counted and weighed."""
 
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral, Real
@@ -131,9 +132,9 @@ def _stop_words(value: Any) -> str | tuple[str, ...] | None:
 
 
 def _rows_or_share(name: str, value: Any) -> float:
-    if isinstance(value, Integral) and int(value) >= 0:
+    if isinstance(value, Integral) and 0 <= int(value) <= sys.maxsize:
         return int(value)
-    if isinstance(value, Real) and 0 <= float(value) <= 1:
+    if isinstance(value, Real) and not isinstance(value, Integral) and 0 <= float(value) <= 1:
         return float(value)
     raise InputError(f"{name} is {value!r}. Give a whole number of rows, or a share of them from 0.0 to 1.0.")
 
