@@ -14,6 +14,8 @@ from tallybayes import InputError
 from tallybayes.model import file
 from tallybayes.model.model import Model
 from tallybayes.service import serve
+from tallybayes.service.gate import as_refusal
+from tallybayes.service.replica import log
 
 
 def rows_in_file(path):
@@ -129,6 +131,18 @@ def test_changes_that_wait_for_the_files_lock_hold_up_nothing_else(service):
         assert not any(change.done() for change in waiting)
 
     assert sorted(change.result()["rows"] for change in waiting) == list(range(9, 17))
+
+
+def test_a_fault_of_its_own_is_logged_without_its_message(monkeypatch):
+    lines, row = [], "xyzzy"
+    monkeypatch.setattr(log, "error", lambda text, *values: lines.append(text % values))
+    try:
+        {}[row]
+    except KeyError as error:
+        refusal = as_refusal(error)
+
+    assert (refusal.status, "KeyError" in lines[0]) == (500, True)
+    assert row not in f"{lines} {refusal}"
 
 
 def test_what_stops_it_from_starting_is_named(path, monkeypatch):

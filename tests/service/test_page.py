@@ -123,6 +123,15 @@ def test_a_matrix_has_a_field_for_each_column_unless_it_is_too_wide(service, vis
         expect(page.locator("#verdict")).to_have_text(f"a{model.decide([[3, 0, 1]]).probability[0]:.1%}")
 
 
+def test_a_model_of_tokens_reads_what_is_typed_as_tokens(service, visit):
+    model = service.switch_to(fit([["免费", "中奖"], ["明天", "开会"]], ["spam", "ham"]))
+    page = visit(service.url + "/")
+    page.get_by_role("textbox").first.fill("新词  免费 ")
+
+    expect(page.locator(".sheet mark.for")).to_have_text(["免费"])
+    expect(page.locator("#verdict")).to_have_text(f"spam{model.decide([['新词', '免费']]).probability[0]:.1%}")
+
+
 def test_the_api_reference_works_offline(service, visit):
     page = visit(service.url + "/docs")
     page.get_by_text("/predict", exact=True).click()
