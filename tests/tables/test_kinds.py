@@ -25,6 +25,7 @@ def kinds(rows, requested=None, variant="auto"):
     [
         ("x", ["1,200", "N/A", "$3.50", ""] * 10, Number),
         ("x", ["01234", "90210"] * 20, Category),
+        ("x", ["1.5", "", "20", "-3e2"] * 10, Number),
         ("zip", [10001, 90210] * 20, Category),
         ("store_id", [1, 2, 3, 4] * 10, Category),
         ("paid", list(range(40)), Number),

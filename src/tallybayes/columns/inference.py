@@ -20,8 +20,9 @@ from tallybayes.columns.date.options import ORDERS, PARTS, Date
 from tallybayes.columns.date.reading import DAY, parse_date, read_dates
 from tallybayes.columns.levels.encoding import encode, is_missing
 from tallybayes.columns.number.options import Number
-from tallybayes.columns.number.reading import BLANKS, has_decimal_comma, parse, read_numbers
+from tallybayes.columns.number.reading import BLANKS, cast_numbers, has_decimal_comma, parse, read_numbers
 from tallybayes.errors import InputError
+from tallybayes.jit import Floats
 from tallybayes.text.options import Text
 
 SAMPLE_ROWS, _ID_ROWS = 2_000, 50_000
@@ -71,6 +72,8 @@ def _guess(name: str, values: Any, some: Any, variant: str, is_alone: bool) -> A
     is_prose = variant != "categorical" and bool(_PROSE.search(name))
     if is_prose and any(isinstance(cell, str) for cell in encode(some[:8])[0]):
         return Text()
+    if (numbers := _plain_numbers(some)) is not None and not np.isnan(numbers).all():
+        return _for_numbers(name, values, numbers, variant, is_alone)
     kinds, codes = encode(some)
     times = np.bincount(codes, minlength=len(kinds)).tolist()
     cells = [(cell, rows) for cell, rows in zip(kinds, times, strict=True) if rows and not _is_blank(cell)]
@@ -101,6 +104,16 @@ def _has_numeric_type(values: Any) -> bool:
     if isinstance(values, np.ndarray):
         return values.dtype.kind in "iuf"
     return str(getattr(values, "type", "")).startswith(("int", "uint", "float", "double", "halffloat"))
+
+
+def _plain_numbers(values: Any) -> Floats | None:
+    """The quick way for a file's column of numbers, with no look at each cell."""
+    if str(getattr(values, "type", "")) not in ("string", "large_string"):
+        return None
+    import pyarrow.compute as pc
+
+    is_padded = pc.any(pc.match_substring_regex(values, f"^({_PADDED.pattern})$")).as_py()
+    return None if is_padded else cast_numbers(values)
 
 
 def _is_blank(cell: Any) -> bool:

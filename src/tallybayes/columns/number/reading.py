@@ -101,7 +101,7 @@ def read_numbers(values: Any, column: str) -> Floats:
     if isinstance(values, np.ndarray) and values.dtype.kind in "iufb":
         return values.astype(np.float64)
     if not isinstance(values, list | np.ndarray):
-        if (numbers := _cast(values)) is not None:
+        if (numbers := cast_numbers(values)) is not None:
             return numbers
     elif set(map(type, values)) <= {float, int, bool, type(None)}:
         try:
@@ -112,7 +112,7 @@ def read_numbers(values: Any, column: str) -> Floats:
     return np.array([number_of(value, column) for value in kinds], np.float64)[codes]
 
 
-def _cast(array: Any) -> Floats | None:
+def cast_numbers(array: Any) -> Floats | None:
     """Arrow's own conversion, for numbers and for strings that are all plainly written or empty."""
     import pyarrow as pa
     import pyarrow.compute as pc
