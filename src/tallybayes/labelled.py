@@ -15,6 +15,7 @@ from tallybayes.model import Examples, Model
 from tallybayes.model.decision import joined
 from tallybayes.names import find_column
 from tallybayes.readers import as_values, read
+from tallybayes.readers.arrays import strings
 from tallybayes.readers.source import PathLike, as_paths
 from tallybayes.readers.values import LIST_SEPARATOR
 
@@ -78,7 +79,7 @@ class Labeller:
     def __call__(self, batch: pa.RecordBatch, label: str | None = None) -> tuple[pa.RecordBatch, Examples]:
         """The rows that have a label, untouched and as examples. `label` stands in for the target."""
         found = self.found = self._find(batch.schema.names, needs_target=label is None)
-        labels = batch.column(found.target) if label is None else pa.repeat(label, batch.num_rows)
+        labels = batch.column(found.target) if label is None else pa.repeat(strings([label])[0], batch.num_rows)
         labels = labels.dictionary_decode() if pa.types.is_dictionary(labels.type) else labels
         present = _is_present(labels)
         if present.false_count:

@@ -40,6 +40,11 @@ def test_a_row_as_json_has_the_results_of_its_row_in_a_file(run, loans):
     assert "no column 'home'" in run.refusal("predict", "m.tally", "--row", '{"months": 3}')
 
 
+def test_a_text_is_refused_by_a_model_without_one(run, loans):
+    run("train", loans, "-t", "outcome", "-o", "m.tally", "--use", "months,home")
+    assert "Give --row with 'months', 'home'" in run.refusal("predict", "m.tally", "--text", "hi")
+
+
 def test_bare_texts_fill_the_only_column_whatever_its_name(run):
     run.train("review,mood\ngreat food,good\ncold soup,bad\n", "-t", "mood")
     assert run.rows("predict", "m.tally", "-", stdin="cold again\n")[0]["prediction"] == "bad"

@@ -22,6 +22,13 @@ def test_learning_and_forgetting_restore_the_file(run, model, trained):
     assert model.read_bytes() == trained
 
 
+def test_a_model_that_forgot_everything_says_so(run, model):
+    run("forget", model, "messages.csv")
+    assert run("info", model).stdout.startswith("0 rows, 0 classes")
+    assert "learn some first" in run.refusal("terms", model)
+    assert "learn some first" in run.refusal("predict", model, "--text", "hi")
+
+
 def test_later_files_need_not_repeat_the_target_or_the_weights(run):
     before = run.train("review,mood,w\ngreat food,good,2\ncold soup,bad,1\n", "-t", "mood", "--weights", "w")
     run("learn", "m.tally", "data.csv")

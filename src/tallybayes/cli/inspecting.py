@@ -29,6 +29,8 @@ def info(model_path: str, as_json: bool) -> None:
 def terms(model_path: str, labels: tuple[str, ...], top: int, as_json: bool) -> None:
     """List the words and phrases that mark each class, or just LABELS."""
     model = files.load(model_path)
+    if not len(model.classes):
+        raise InputError("This model has forgotten all its rows, so it has no terms. Let it learn some first.")
     if not model.tally.text_columns():
         raise InputError("This model has no text column, so it has no terms. Look at its scorecard.")
     wanted = [model.classes.values[model.classes.slot(label)] for label in labels] or list(model.classes.values)

@@ -11,9 +11,10 @@ from tallybayes.cli import console, files, options
 from tallybayes.cli.console import show, styled
 from tallybayes.cli.results import Results
 from tallybayes.cli.waiting import progress
-from tallybayes.errors import InputError
+from tallybayes.errors import InputError, listed
 
 if TYPE_CHECKING:
+    from tallybayes.model import Model
     from tallybayes.model.explanation import Explanation
 
 _COLOURS = {"█": 208, "░": 33}  # orange for and blue against, as on the pages
@@ -23,8 +24,10 @@ _text = click.option("--text", help="One text, for the model's only text column 
 _row = click.option("--row", metavar="JSON", help='One row of a table, as in \'{"age": 41, "note": "late"}\'.')
 
 
-def _one_row(text: str | None, row: str | None) -> Any:
+def _one_row(model: "Model", text: str | None, row: str | None) -> Any:
     if row is None:
+        if model.tally.plain_name is None:
+            raise InputError(f"This model has no one column for a text. Give --row with {listed(model.tally.columns)}.")
         return text
     try:
         values = json.loads(row)
@@ -79,7 +82,7 @@ def predict(
         )
     results = Results(files.load(model_path, jobs, priors), **extras)
     if not data:
-        (console.show_json if as_json else _show_result)(results.of_row(_one_row(text, row)))
+        (console.show_json if as_json else _show_result)(results.of_row(_one_row(results.model, text, row)))
         return
     from tallybayes.labelled import needed
     from tallybayes.readers import read, write
@@ -151,7 +154,7 @@ def explain(
                 break
         if len(rows) != 1:
             raise InputError(f"{data[0]} doesn't hold exactly one row. For a file of many, use predict --reasons 3.")
-    why = model.explain(rows[0] if data else _one_row(text, row), label, against)
+    why = model.explain(rows[0] if data else _one_row(model, text, row), label, against)
     if as_json:
         console.show_json(why.to_dict())
     else:
