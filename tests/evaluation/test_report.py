@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tallybayes import InputError, NaiveBayes, Text
 from tallybayes.errors import DataWarning
-from tallybayes.evaluation import cross_validate, evaluate, report
+from tallybayes.evaluation import cross_validate, evaluate, report, sweep_alpha
 from tallybayes.evaluation.reporting import rows as sampling
 from tallybayes.model import Examples
 
@@ -36,8 +36,13 @@ def test_a_model_gets_the_figures_of_evaluate_and_is_left_as_it_was(texts):
     for mistake in page.content["mistakes"]:
         why = model.explain(rows[mistake["row"] - 1], mistake["label"], mistake["against"])
         assert mistake["total"] == pytest.approx(why.log_odds, rel=1e-4)
-    own = next(point for point in page.content["alpha"]["points"] if point["value"] == page.content["alpha"]["used"])
-    assert own["score"] == pytest.approx(page.evaluation.accuracy, abs=1e-5)
+
+
+def test_the_alphas_are_those_of_the_sweep(texts):
+    rows, labels = texts(200)
+    points = report(None, rows, labels).content["alpha"]["points"]
+    sweep = sweep_alpha(None, rows, labels, alphas=[point["value"] for point in points])
+    assert [point["score"] for point in points] == pytest.approx([result.accuracy for result in sweep.results])
 
 
 def test_skew_duplicates_and_conflicts(texts):
@@ -144,6 +149,7 @@ AWKWARD = {
     "blank texts": (None, [""] * 60, TWO, {}),
     "tokens": (None, [row.split() for row in WORDS], TWO, {}),
     "pairs only": (NaiveBayes("bernoulli", alpha=0, columns=Text(ngram_range=(2, 2))), WORDS, TWO, {}),
+    "refined": (NaiveBayes(refine=True), WORDS, TWO, {}),
     "time order": (None, WORDS, [True, False] * 30, {"in_time_order": True}),
     "groups": (None, WORDS, TWO, {"groups": np.arange(60) // 6}),
     "indicator": (None, WORDS, RANDOM.integers(2, size=(60, 3)), {}),
@@ -158,6 +164,15 @@ def test_awkward_rows(model, rows, labels, options):
     page = report(model, rows, labels, **options)
     assert page.evaluation.accuracy == cross_validate(model, rows, labels, **options).accuracy
     assert page.content["verdict"][1] in page.html
+
+
+@pytest.mark.filterwarnings("ignore:The pruned model")
+def test_a_pruned_or_refined_model_and_a_test_of_one_row(texts, tagged):
+    for make in (texts, tagged):
+        train, test = make(150), make(60, seed=1)
+        for model in (NaiveBayes().fit(*train).prune(max_terms=200), NaiveBayes(refine=True).fit(*train)):
+            assert report(model, *test).evaluation.accuracy == pytest.approx(model.score(*test))
+        assert report(model, test[0][:1], test[1][:1]).evaluation.rows == 1
 
 
 def test_saving_and_refusing(texts, tmp_path):

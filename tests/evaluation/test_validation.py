@@ -28,9 +28,11 @@ def refitted(model, rows, labels, fold, *, in_time_order=False, **per_row):
     return found
 
 
-@pytest.mark.parametrize("variant", ["auto", "complement", "bernoulli"])
-def test_subtracting_equals_refitting(texts, variant):
-    model, (rows, labels) = NaiveBayes(variant), texts(300)
+@pytest.mark.parametrize(
+    "options", [{}, {"refine": True}, {"variant": "complement"}, {"variant": "bernoulli"}], ids=str
+)
+def test_subtracting_equals_refitting(texts, options):
+    model, (rows, labels) = NaiveBayes(**options), texts(300)
     result = cross_validate(model, rows, labels)
     assert result.probabilities == pytest.approx(refitted(model, rows, labels, result.fold), abs=1e-6)
     assert result.accuracy == pytest.approx(np.mean(np.array(result.predictions) == labels))
@@ -151,6 +153,7 @@ def test_bad_input_is_named(texts):
         (lambda: cross_validate(None, rows, labels, folds=[0, 1]), "each of the 20 rows"),
         (lambda: cross_validate(None, rows, labels, groups=[0, 1] * 10), "2 groups, too few"),
         (lambda: cross_validate(None, rows, labels, folds=20, in_time_order=True), "too few"),
+        (lambda: cross_validate(None, rows * 5, range(100)), "not of ids"),
         (lambda: cross_validate(None, []), "no labelled rows"),
         (lambda: cross_validate(None, [Examples(rows, labels), Examples(["a"], ["C0"])]), "how they are written"),
         (lambda: sweep_alpha(None, rows, labels, alphas=[-1]), "alpha is -1"),

@@ -75,7 +75,7 @@ def read_batches(model: Any, stream: Iterable[Examples]) -> Iterator[tuple[Tally
     for given in stream:
         examples = replace(given, rows=as_table(given.rows))
         if tally is None:
-            tally, batch = Tally.suiting(examples, settings.variant, settings.columns)
+            tally, batch = Tally.suiting(examples, settings.variant, settings.columns, refined=settings.refine)
         else:
             batch = (model.tally if isinstance(model, Model) else tally).read(examples)
         yield tally, examples, batch

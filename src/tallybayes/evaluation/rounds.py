@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tallybayes.errors import InputError
 from tallybayes.evaluation.folds import shuffled, strata_of
 from tallybayes.evaluation.inputs import decision_of, settings_of, threads_of
 from tallybayes.evaluation.scored import Scored, join_scored, score
@@ -14,6 +15,8 @@ from tallybayes.model import Model
 from tallybayes.model.batch import Batch
 from tallybayes.model.sample import Sample
 from tallybayes.model.tally import Tally
+
+_MANY_CLASSES = 50
 
 
 @dataclass(slots=True)
@@ -28,6 +31,11 @@ class Round:
 class Rounds:
     def __init__(self, model: Any, empty: Tally, batch: Batch, folds: Ints) -> None:
         """folds : each row's, from 0 up; in time order, the first rows have -1"""
+        if len(batch.classes) > max(_MANY_CLASSES, len(batch) / 2) and not batch.classes.multilabel:
+            raise InputError(
+                f"There are {len(batch.classes):,} classes in {len(batch):,} rows, too many to hold any out. "
+                "Check that the target is a column of classes, not of ids, amounts or texts."
+            )
         self.settings, self.decision = settings_of(model).for_part_of(batch.classes), decision_of(model)
         self.empty, self.batch, self.folds, self.threads = empty, batch, folds, threads_of(model)
         self.in_time_order = bool(folds[0] < 0)
@@ -82,7 +90,9 @@ class Rounds:
         settings, sample = self.settings if alpha is None else replace(self.settings, alpha=alpha), Sample()
         if settings.is_tuned:
             sample.add(self.batch[round_.train], round_.tally.columns)
-        model = Model.from_tally(settings, round_.tally, sample, self.threads)
+        # A correction is kept in the tally, where it would carry these rows into the next round.
+        tally = round_.tally.copy() if settings.refine else round_.tally
+        model = Model.from_tally(settings, tally, sample, self.threads)
         model.state.decision = self.decision
         return model
 

@@ -88,6 +88,7 @@ def cross_validate(
         probabilities[places[round_.test]] = scored.probabilities
         given = classes.of_marks(scored.chosen) if classes.multilabel else classes.array[scored.chosen].tolist()
         predictions[places[round_.test]] = np.fromiter(given, object, len(given))
+    rounds.whole.advise(len(places))
     return CrossValidation(
         **vars(board.result()),
         fold_accuracies=accuracies,

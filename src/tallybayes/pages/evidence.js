@@ -36,11 +36,11 @@ const evidence = (() => {
     const rest = (total ?? baseline + sum(pieces)) - baseline - sum(lines);
     if (Math.abs(rest) >= 0.005) lines.push({ text: say("all the rest", "其余各项"), weight: rest, aside: true });
     lines.push({ text: say("baseline", "基准"), weight: baseline, aside: true });
-    const most = strongest(lines);
+    const most = strongest(pieces.length ? pieces : lines); // in a long text, the rest would dwarf every piece
     const line = ({ text, weight, aside }) =>
       el("li", { class: aside && "aside" },
         el("bdi", { title: text }, text),
-        el("span", { class: `pull ${tone(weight)}`, style: { "--share": Math.abs(weight) / most } }),
+        el("span", { class: `pull ${tone(weight)}`, style: { "--share": Math.min(Math.abs(weight) / most, 1) } }),
         el("span", { class: tone(weight) }, signed(weight)));
     return el("ul", { class: "reasons" }, lines.map(line));
   }

@@ -12,6 +12,7 @@ from tallybayes.evaluation.reporting.diagnosis import diagnose, majority
 from tallybayes.evaluation.reporting.finding import Finding, Words, cut, rows_of
 from tallybayes.evaluation.reporting.mistakes import suspects, wrongness
 from tallybayes.evaluation.reporting.study import Study, usual_alpha
+from tallybayes.jit import Flags
 from tallybayes.model.probabilities import log_sigmoid
 
 _CLASSES, _DETAILED, _TERMS, _CURVE_POINTS = 1_000, 160, 8, 100
@@ -138,6 +139,11 @@ def _details(study: Study, examples: _Examples, slots: list[int]) -> list[dict[s
     ]  # fmt: skip
 
 
+def _given(study: Study, slot: int) -> Flags:
+    chosen = study.scored.chosen
+    return chosen[:, slot] if study.batch.classes.multilabel else chosen == slot
+
+
 def _curve(study: Study, examples: _Examples, slot: int) -> dict[str, Any]:
     """Thresholds with their hits and false alarms, spaced evenly along the precision-recall curve."""
     is_positive = examples.marks[:, slot]
@@ -146,9 +152,9 @@ def _curve(study: Study, examples: _Examples, slot: int) -> dict[str, Any]:
     curve = curve_of(study.scored.log_odds[:, slot], is_positive, examples.tested.targets.weights)
     travelled = np.cumsum(np.diff(curve.recall, prepend=0) + np.abs(np.diff(curve.precision, prepend=1)))
     kept = np.searchsorted(travelled, np.linspace(0, travelled[-1], _CURVE_POINTS))
-    kept = np.unique(
-        np.append(kept, np.searchsorted(-curve.thresholds, 0, side="right") - 1).clip(0, len(travelled) - 1)
-    )
+    given = float(examples.tested.targets.weights[_given(study, slot)].sum())
+    nearest = np.abs(curve.hits + curve.false_alarms - given).argmin()  # to what the model does now
+    kept = np.unique(np.append(kept, nearest).clip(0, len(travelled) - 1))
     thresholds = np.floor(np.exp(log_sigmoid(curve.thresholds[kept])) * 1e6) / 1e6
     points = np.column_stack([thresholds, curve.hits[kept], curve.false_alarms[kept]])
     return {"curve": points[::-1].tolist(), "averagePrecision": curve.average_precision}
@@ -171,7 +177,7 @@ def _label_cells(study: Study, examples: _Examples, slots: list[int]) -> list[An
     """As `_confusion_cells`, with three columns for each label: found, missed and wrongly given."""
     members = {}
     for place, slot in enumerate(slots):
-        truth, given = examples.marks[:, slot], study.scored.chosen[:, slot]
+        truth, given = examples.marks[:, slot], _given(study, slot)
         for column, flags in enumerate((truth & given, truth & ~given, ~truth & given)):
             if len(rows := np.flatnonzero(flags)):
                 members[place, column] = rows[np.argsort(-np.abs(study.scored.log_odds[rows, slot]))].tolist()

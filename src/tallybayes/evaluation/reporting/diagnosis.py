@@ -36,7 +36,8 @@ def majority(study: Study) -> float | None:
 
 
 def _listed(values: list[Any], separator: str, most: int = 4) -> str:
-    return separator.join(map(quoted, values[:most])) + "…" * (len(values) > most)
+    more = " and others" if separator == ", " else "等"
+    return separator.join(map(quoted, values[:most])) + more * (len(values) > most)
 
 
 def _numbers(study: Study, rows: np.ndarray) -> list[int]:
@@ -115,7 +116,7 @@ def _overlap(study: Study) -> Iterator[Finding]:
             _numbers(study, np.flatnonzero(learnt)),
         )  # fmt: skip
     elif study.families is not None and len(study.model.tally.ledger.keys):
-        yield Finding("overlap", FINE, ("No test row is also in the training data.", "测试集与训练数据没有重叠。"))
+        yield Finding("overlap", FINE, ("No test row was also a training example.", "测试集与训练样本没有重叠。"))
 
 
 def _skill(study: Study) -> Iterator[Finding]:
@@ -190,8 +191,8 @@ def _copies(study: Study) -> Iterator[Finding]:
             "conflicts", PROBLEM if conflicts >= _MANY_CONFLICTS * len(batch) else NOTE,
             (f"{conflicts:,} rows have conflicting labels: the same content appears under another label too.",
              f"有 {conflicts:,} 行的标签互相冲突：同样的内容被标成了不同的类别。"),
-            ("No model can get them all right. Settle on one label for each, or allow several labels a row.",
-             "任何模型都无法把它们全部判对。请为每条内容确定一个标签，或改用多标签。"),
+            ("No model can get them all right. Decide which labelling holds, and keep that one.",
+             "任何模型都无法把它们全部判对。请确定哪种标注是对的，只保留那一种。"),
             _numbers(study, variants[in_conflict[contents[variants]]]),
         )  # fmt: skip
     else:
@@ -250,7 +251,7 @@ def _growth(study: Study) -> Iterator[Finding]:
     if not study.folds and own[0] >= 1.5 * points[-1][0]:
         if points[-1][1] > own[1] + _DRIFT:
             yield Finding(
-                "more_data", PROBLEM,
+                "more_data", PROBLEM if points[-1][1] > own[1] + 3 * _DRIFT else NOTE,
                 (f"More data like this would help: learning just {rows_of(points[-1][0])} of it scores "
                  f"{points[-1][1]:.1%} on the rest, against the model's {own[1]:.1%}.",
                  f"增加这类数据会有帮助：只学其中 {points[-1][0]:,} 行，在其余行上就能得到 {points[-1][1]:.1%}，"

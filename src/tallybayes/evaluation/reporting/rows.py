@@ -22,7 +22,7 @@ from tallybayes.model.tally import Tally
 from tallybayes.names import find_column
 
 BYTES = 48 << 20
-_LEAST_ROW_BYTES, _CELL_BYTES, _MATRIX_CELLS = 500, 16, 40
+_LEAST_ROW_BYTES, _CELL_BYTES, _CLASS_BYTES, _MATRIX_CELLS = 500, 16, 3, 40
 
 
 @dataclass(slots=True)
@@ -32,11 +32,13 @@ class _Part:
     numbers: Ints
     draws: Floats  # the rows with the lowest stay
 
-    def costs(self) -> Ints:
+    def costs(self, classes: int) -> Ints:
+        """Bytes, by a rough count that includes each row's scores."""
         cells = np.full(len(self.batch), _CELL_BYTES * len(self.cells))
         if MATRIX in self.batch.data:
             cells += _CELL_BYTES * self.batch.data[MATRIX].sizes()
-        return np.maximum(sum((texts.sizes() for texts in text_columns(self.batch)), cells), _LEAST_ROW_BYTES)
+        sizes = sum((texts.sizes() for texts in text_columns(self.batch)), cells)
+        return np.maximum(sizes, max(_LEAST_ROW_BYTES, _CLASS_BYTES * classes))
 
     def below(self, cutoff: float, tally: Tally) -> "_Part":
         """A copy, which keeps no larger buffer alive."""
@@ -99,22 +101,24 @@ def read_rows(model: Any, stream: Iterable[Examples]) -> Rows:
             class_rows.update(dict(zip(batch.classes.values, sizes, strict=False)))
         part = _Part(batch, cells, given + kept + 1, random.random(len(kept)))
         given, seen = given + examples.rows.rows, seen + len(kept)
+        classes = max(len(class_rows), len(model.classes) if isinstance(model, Model) else 0)
         if (part.draws < cutoff).any():
             parts.append(part if cutoff == 1 else part.below(cutoff, tally))
-            cost += int(parts[-1].costs().sum())
+            cost += int(parts[-1].costs(classes).sum())
         if cost > 2 * BYTES:
-            (parts, cutoff), cost = _thinned(parts, tally), BYTES
+            (parts, cutoff), cost = _thinned(parts, tally, classes), BYTES
     if not parts:
         raise InputError(NO_ROWS)
     if cost > BYTES:
-        parts, _ = _thinned(parts, tally)
+        parts, _ = _thinned(parts, tally, classes)
     batch = one_batch([part.batch for part in parts], tally).under_own_classes()
     numbers, ends = np.concatenate([part.numbers for part in parts]), accumulate(len(part.batch) for part in parts)
     return Rows(tally, batch, numbers, seen, class_rows, left_out, [part.cells for part in parts], list(ends))
 
 
-def _thinned(parts: list[_Part], tally: Tally) -> tuple[list[_Part], float]:
-    draws, costs = np.concatenate([part.draws for part in parts]), np.concatenate([part.costs() for part in parts])
+def _thinned(parts: list[_Part], tally: Tally, classes: int) -> tuple[list[_Part], float]:
+    draws = np.concatenate([part.draws for part in parts])
+    costs = np.concatenate([part.costs(classes) for part in parts])
     order = np.argsort(draws)
     fitting = int(np.searchsorted(np.cumsum(costs[order]), BYTES)) + 1
     cutoff = float(draws[order[fitting]]) if fitting < len(order) else float(np.nextafter(draws.max(), 1))

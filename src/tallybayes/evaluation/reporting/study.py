@@ -23,9 +23,9 @@ from tallybayes.model.batch import Batch
 from tallybayes.model.sample import Sample, text_columns
 from tallybayes.model.storage import State
 
-_PROBE_ROWS, _PROBE_BYTES = 2_000, 2 << 20  # about so much is scored for each point of the two small curves
-_ALPHA_STEPS = (0.01, 0.1, 0.3, 1, 3, 10, 100)
-_LEAST_CURVE_ROWS = 40
+_PROBE_ROWS, _PROBE_BYTES = 2_000, 3 << 19  # about so much is scored for each point of the two small curves
+_ALPHA_STEPS = (0.01, 0.1, 1, 10, 100)
+_LEAST_CURVE_ROWS, _LEAST_PROBE_ROWS = 40, 400
 
 
 @dataclass
@@ -78,22 +78,26 @@ class Study:
     def folds(self) -> int:
         return 0 if self.fold is None else int(self.fold.max()) + 1
 
-    def some(self, rows: Ints) -> Batch:
+    def some(self, rows: Ints) -> Ints:
         """Enough of these rows to compare models on."""
         size = sum(int(texts.sizes()[rows].sum()) for texts in text_columns(self.batch))
-        return self.batch[rows[:: max(len(rows) // _PROBE_ROWS, min(round(size / _PROBE_BYTES), len(rows) // 500), 1)]]
+        step = max(len(rows) // _PROBE_ROWS, min(round(size / _PROBE_BYTES), len(rows) // _LEAST_PROBE_ROWS), 1)
+        return rows if step == 1 else rows[np.argsort(folding.shuffled(self.batch)[rows])[::step]]
 
-    def look_at(self, model: Model, rows: Ints) -> None:
-        """While this model is at hand: count the words that it never met, and try other alphas. The mix stays."""
-        test = self.some(rows)
-        self.novelty.add(model.tally, test)
-        if model.settings.variant != "gaussian":
-            for step in _ALPHA_STEPS:
-                alpha = float(f"{step * usual_alpha(model):.6g}")
-                if model.settings.variant != "auto" or alpha >= 1e-6:
-                    # Columns differ in their own defaults, so the model's own point is the model itself.
-                    settings = model.settings if step == 1 else replace(model.settings, alpha=alpha)
-                    self.alphas.add(alpha, Model(replace(model.state, settings=settings), model.threads), test)
+    def try_alphas(self, model: Model, tuning: Ints, test: Ints) -> None:
+        """Each alpha gets a mix of its own, from the `tuning` rows. This leaves the model's weights out of date."""
+        settings, sample = model.settings, self.batch[self.some(tuning)].under(model.classes)
+        sample = sample[np.flatnonzero(sample.targets.slots[:, 0] >= 0)]
+        can_tune = settings.is_tuned and not settings.refine and model.tally.exact and len(sample)
+        for step in _ALPHA_STEPS if settings.variant != "gaussian" else ():
+            alpha = float(f"{step * usual_alpha(model):.6g}")
+            if settings.variant != "auto" or alpha >= 1e-6:
+                # Columns differ in their own defaults, so the usual alpha is left unsaid.
+                state = replace(model.state, settings=settings if step == 1 else replace(settings, alpha=alpha))
+                other = Model(state, model.threads)
+                if can_tune:
+                    other._tune(sample, all_learnt=False)
+                self.alphas.add(alpha, other, self.batch[self.some(test)])
 
     def grow(self, model: Model, rounds: Rounds, fold: int, shares: Sequence[float]) -> None:
         """Points of the learning curve. They borrow the model's mix, which never saw this fold."""
@@ -102,7 +106,7 @@ class Study:
                 smaller = rounds.model(round_)
             else:
                 smaller = Model(State(rounds.settings, round_.tally, model.state.mix, model.decision), model.threads)
-            self.growth.add(share, smaller, self.some(round_.test), len(round_.train))
+            self.growth.add(share, smaller, self.batch[self.some(round_.test)], len(round_.train))
 
 
 def usual_alpha(model: Model) -> float:
@@ -122,7 +126,8 @@ def study(model: Any, rows: Rows, folds: int, in_time_order: bool) -> Study:
         rows, batch.under(batch.classes.having([*batch.classes.values, *model.classes.values])), families, learnt
     )
     _test(found, model)
-    if len(batch) >= max(_LEAST_CURVE_ROWS, folds + 1) and (batch.groups is None or len(set(batch.groups)) >= folds):
+    has_rows = len(batch) >= max(_LEAST_CURVE_ROWS, folds + 1, 2 * len(found.batch.classes))
+    if has_rows and (batch.groups is None or len(np.unique(batch.groups)) >= folds):
         dealt = folding.in_order(len(batch), folds) if in_time_order else folding.deal(batch, folds, families)
         rounds = Rounds(model, rows.tally, found.batch, dealt)
         for fold in _probed(rounds):
@@ -155,7 +160,10 @@ def _test(found: Study, model: Model) -> None:
         parts.append(scored.widened(model.classes, found.batch.classes))
     found.evaluation, found.tested, found.scored = board.result(), np.arange(len(found.batch)), join_scored(parts)
     found.mistakes.consider(model, found.tested, found.scored)
-    found.look_at(model, found.tested)
+    found.novelty.add(model.tally, found.batch[found.some(found.tested)])
+    tuning, test = np.array_split(np.argsort(folding.shuffled(found.batch)), 2)
+    if len(tuning) >= _LEAST_CURVE_ROWS / 2:
+        found.try_alphas(model, tuning, test)
     found.model = Model(model.state, model.threads)  # weighed afresh, after the other alphas
 
 
@@ -170,8 +178,9 @@ def _cross_validate(found: Study, rounds: Rounds, given: Any) -> None:
         if fold in _probed(rounds):
             if len(found.batch) >= _LEAST_CURVE_ROWS:
                 found.grow(model, rounds, fold, SHARES[:-1])
-                found.growth.add(1.0, model, found.some(round_.test), len(round_.train))
-            found.look_at(model, round_.test)
+                found.growth.add(1.0, model, found.batch[found.some(round_.test)], len(round_.train))
+            found.novelty.add(model.tally, found.batch[found.some(round_.test)])
+            found.try_alphas(model, round_.train, round_.test)
     found.evaluation, found.tested, found.scored = board.result(), np.concatenate(tested), join_scored(parts)
     everything = np.arange(len(found.batch))
     if isinstance(given, Model):

@@ -126,7 +126,7 @@ class Terms:
         sizes = self.corpus.recipe.rows[: held.shape[1]]
         # How far the classes' shares stray from the common one, beyond chance.
         spread = ((held - np.outer(shares, sizes)) ** 2 / sizes).sum(axis=1) - (len(sizes) - 1) * shares * (1 - shares)
-        is_even = spread / sizes.sum() <= _STOP_SPREAD * np.sqrt(len(sizes) - 1) * shares**2
+        is_even = spread / sizes.sum() <= _STOP_SPREAD * min(np.sqrt(len(sizes) - 1), 5) * shares**2
         found = zip(map(self._spelt, words[is_even].tolist()), shares[is_even].tolist(), strict=True)
         return sorted((word for word in found if word[0].isalpha()), key=lambda word: (-word[1], word[0]))[:_STOP_WORDS]
 

@@ -7,7 +7,7 @@ function thresholdCard() {
   const [figure, controls] = [el("div"), el("div", { class: "controls" })];
 
   function draw(place) {
-    const { label, curve, rows, averagePrecision } = curved[place];
+    const { label, curve, rows, predicted, averagePrecision } = curved[place];
     const points = curve.map(([, hits, alarms]) => [hits / rows, hits / (hits + alarms)]);
     const chart = plot(`${title}: ${label}`, shareAxis(say("Recall", "召回率")), shareAxis(), { width: 400, height: 260 });
     const line = [...points, [0, points.at(-1)[1]]];
@@ -41,11 +41,13 @@ function thresholdCard() {
 
     fill(figure, set(chart.drawing, { class: "plot movable", onpointerdown: follow, onpointermove: follow }));
     fill(controls, el("label", { class: "slider" }, el("span", {}, say("Threshold", "阈值")), threshold, slider), tiles, sentence);
-    const even = curve.findIndex(([probability]) => probability >= 0.5);
-    move(choices[`threshold ${place}`] ?? (even < 0 ? curve.length - 1 : even));
+    const gaps = curve.map(([, hits, alarms]) => Math.abs(hits + alarms - predicted)); // start at what the model does now
+    move(choices[`threshold ${place}`] ?? gaps.indexOf(Math.min(...gaps)));
   }
 
-  const list = chooser("curve", say("Class", "类别"), curved.map(({ label }) => label), draw, curved.length === 2 ? 1 : 0);
+  const weakest = curved.indexOf(curved.reduce((one, other) => (other.f1 < one.f1 && other.rows >= 20 ? other : one)));
+  const usual = curved.length === 2 ? 1 : figures.multilabel ? 0 : weakest;
+  const list = chooser("curve", say("Class", "类别"), curved.map(({ label }) => label), draw, usual);
   return card(title,
     say("Give a label only from some probability up: the higher that threshold, the fewer false alarms and the more misses.",
       "概率达到阈值才给出该标签：阈值越高，误报越少，漏报越多。"),
@@ -84,12 +86,14 @@ function alphaCard() {
   const { points, used } = data.alpha;
   if (!points.length) return null;
   const title = say("Does smoothing matter?", "平滑重要吗？");
-  const across = { title: "alpha", ticks: points.map(({ value }) => value).filter((_, at) => at !== 2 && at !== 4), shown: String };
+  const across = { title: "alpha", ticks: points.map(({ value }) => value), shown: String };
   const [own, best] = [points.find(({ value }) => value === used), points.reduce((one, other) => (other.score > one.score ? other : one))];
   const gain = (100 * (best.score - (own ?? best).score)).toFixed(1);
   const caption = [
-    say(`Each alpha is tried on ${rowsOf(best.tested)}, with nothing else changed. `, `其他设置不变，在 ${count(best.tested)} 行上逐一尝试。`),
-    gain >= 0.5 ? say(`${best.value} adds ${gain} points.`, `取 ${best.value} 可提高 ${gain} 个百分点。`) : say("None is much better.", "没有明显更好的取值。"),
+    say(`Each alpha is tried on the same ${rowsOf(best.tested)}. `, `在同样的 ${count(best.tested)} 行上逐一尝试。`),
+    gain / 100 >= Math.max(0.005, Math.sqrt((best.score * (1 - best.score)) / best.tested))
+      ? say(`With ${best.value}, it gains ${gain} points.`, `取 ${best.value} 可提高 ${gain} 个百分点。`)
+      : say("None is clearly better.", "没有明显更好的取值。"),
   ];
   return card(title, caption, scoresChart(title, across, points, "value", own));
 }

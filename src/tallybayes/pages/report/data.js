@@ -32,10 +32,10 @@ function columnsCard() {
 }
 
 function lengthsCard({ lengths: { bins, median, longest } }, blank, suffix) {
-  const every = Math.ceil(bins.length / 6);
+  const powers = [...bins.keys()].filter((at) => bins.length < 6 || Number.isInteger(Math.log2(bins[at][0])));
   const across = {
     title: say("Tokens in a text", "每条文本的词元数"), range: [0, bins.length],
-    ticks: bins.map((_, at) => at).filter((at) => at % every === 0), shown: (at) => count(bins[at][0]),
+    ticks: powers.filter((_, at) => at % Math.ceil(powers.length / 6) === 0), shown: (at) => count(bins[at][0]),
   };
   const title = say("Text lengths", "文本长度") + suffix;
   const chart = plot(title, across, { ticks: roundTicks(0, largest(bins.map((bin) => bin[2])), 4), shown: count }, { height: 190, left: 48 });

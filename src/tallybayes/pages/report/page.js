@@ -13,7 +13,7 @@ function headlines() {
     !multilabel && tile("AUC", auc?.toFixed(3) ?? "–", auc_interval ? between(auc_interval, (end) => end.toFixed(3)) : say("each against the rest", "各类别的平均")),
     tile(say("Calibration error", "校准误差"), percent(calibration_error), say(`log loss ${log_loss.toFixed(3)}`, `对数损失 ${log_loss.toFixed(3)}`)),
     coverage != null && tile(say("Answered", "作答比例"), percent(coverage), say(`${percent(figures.answered_accuracy)} of them right`, `其中 ${percent(figures.answered_accuracy)} 判对`)),
-    mean_cost != null && tile(say("Mean cost", "平均代价"), count(mean_cost * 100) === "0" ? "0" : mean_cost.toPrecision(3), say("for each row", "按每行计")));
+    mean_cost != null && tile(say("Mean cost", "平均代价"), String(+mean_cost.toPrecision(3)), say("for each row", "按每行计")));
 }
 
 kit.onLanguage(() => {
