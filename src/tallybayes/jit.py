@@ -3,6 +3,7 @@
 import sys
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +16,8 @@ from numba.core import cgutils, config
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
+from tallybayes.compiler import LightCache, StepCompiler
+
 Bytes = NDArray[np.uint8]
 Ids = NDArray[np.int32]
 Ints = NDArray[np.int64]
@@ -25,6 +28,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they do without numba's reference counts, which are atomic and slow.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_STEP_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": StepCompiler}
 _CHECKS_BOUNDS = bool(vars(config)["BOUNDSCHECK"])
 
 
@@ -32,20 +36,20 @@ def kernel(function: Function) -> Function:
     """Compile a serial loop that releases the GIL, on first use, and cache it on disk."""
     # numba names its cache after the function, and notices edits to that function's file alone.
     function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
-    try:
-        return njit(nogil=True, cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # no folder can be written
-        return njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = njit(nogil=True, **_OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder can be written
+        dispatcher._cache = LightCache(function)
+    return dispatcher
 
 
 def step(function: Function) -> Function:
     """A function that only kernels call."""
-    return register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
+    return register_jitable(**_STEP_OPTIONS)(function)
 
 
 def inlined(function: Function) -> Function:
     """A step too hot for the cost of a call."""
-    return register_jitable(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, **_STEP_OPTIONS)(function)
 
 
 @cache
@@ -135,6 +139,18 @@ def scramble(word: int) -> int:
     """A one-to-one mix of 64 bits, whose high bits are the best. Stored models depend on it."""
     word = wrapping_product(word ^ high_bits(word, 31), 0x2545F4914F6CDD1D)
     return wrapping_product(word ^ high_bits(word, 29), 0x5851F42D4C957F2D)
+
+
+@inlined
+def quick_log(x: float) -> float:
+    """The logarithm of a normal, positive number to 1e-10, without the call that would stall a loop."""
+    bits = np.float64(x).view(np.int64).item()
+    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52  # so that the mantissa is within a factor of √2 of 1
+    mantissa = np.int64(bits - (exponent << 52)).view(np.float64).item()
+    s = (mantissa - 1.0) / (mantissa + 1.0)
+    t = s * s
+    series = 2.0 + t * (2 / 3) + t * t * (2 / 5 + t * (2 / 7) + t * t * (2 / 9 + t * (2 / 11)))
+    return exponent * 0.6931471805599453 + s * series
 
 
 @inlined

@@ -1,11 +1,12 @@
 """Finding a column by the name that a person typed."""
 
+import unicodedata
 from collections.abc import Sequence
 
 
 def loosely(name: str) -> str:
-    """A name without the differences that people don't mean: case and outer or doubled spaces."""
-    return " ".join(name.split()).casefold()
+    """A name without the differences that people don't mean: case, width, and outer or doubled spaces."""
+    return " ".join(unicodedata.normalize("NFKC", name).split()).casefold()
 
 
 def find_column(wanted: str, names: Sequence[str]) -> str | None:

@@ -32,9 +32,9 @@ def auto_evidence(rows, text, classes, mix):
     total = max(masses.sum(), 1e-9)
     ratios = total / len(classes) / (masses + total / max(total_rows, 1) / 2)
     by_group = mix[: features.SIZE_FEATURES].reshape(features.VIEWS, features.BANDS, features.BASES)
-    evidence, length = np.zeros(len(classes)), 0
+    evidence, known, unknown = np.zeros(len(classes)), 0, 0
     for term, times in Counter(terms(text, rich=True)).items():
-        length += 1 if term in cells else times
+        known, unknown = known + (term in cells), unknown + times * (term not in cells)
         if term in cells:
             held, mass = np.array([cells[term][label] for label in classes]).T
             z, view = mass * ratios, _VIEWS[term[0]]
@@ -43,4 +43,4 @@ def auto_evidence(rows, text, classes, mix):
             likelihood = np.log(1 + z / features.ALPHA)
             evidence += by_group[view, band] @ [likelihood, likelihood * purity, z / (z.sum() + features.ALPHA)]
             evidence += features.VIEW_WEIGHTS[view] * mix[features.SIZE_FEATURES + band] * np.log(ratios)
-    return evidence / math.sqrt(max(length, 1))
+    return evidence / math.sqrt(known + min(unknown, 10 * known + 100) + 10)

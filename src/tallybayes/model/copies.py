@@ -102,4 +102,4 @@ def _is_diverse(batch: Batch, cells: list[Ints]) -> bool:
         entropy -= float(shares @ np.log(shares))
         if distinct >= 30 and entropy > math.log(distinct) + 3:
             return True
-    return distinct > 0.9 * len(batch)
+    return distinct > 0.9 * max(len(batch), float(batch.targets.weights.sum()))

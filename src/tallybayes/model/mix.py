@@ -51,7 +51,9 @@ def text_prior_shift(rows: float) -> float:
 
 
 def built_in_prior_shift(tally: Tally, rows: float) -> float:
-    return 0.0 if tally.classes.multilabel else text_prior_shift(rows) * len(tally.text_columns()) / len(tally.columns)
+    # A sparse matrix is read as a text.
+    texts = sum(c.kind == "text" or getattr(c.options, "form", None) == "sparse" for c in tally.columns.values())
+    return 0.0 if tally.classes.multilabel else text_prior_shift(rows) * texts / len(tally.columns)
 
 
 def learnt_log_priors(rows: Floats, multilabel: bool) -> Floats:

@@ -12,6 +12,7 @@ from tallybayes.text.texts import Texts
 
 BYTES = 48 << 20
 _LEAST_ROW_BYTES = 480  # so at most about 100,000 rows
+_MATRIX_CELL_BYTES = 12
 _CLASS_SHARE = 4  # a further quarter is split among the classes, so that rare ones are in the sample
 
 
@@ -27,6 +28,9 @@ class Sample:
     def add(self, batch: Batch, columns: Mapping[str, Column]) -> None:
         self.rows_seen += len(batch)
         self._admit(batch, columns)
+        # A matrix may be a view of an array that its owner is about to fill again.
+        if any(column.kind == "matrix" for column in columns.values()) and self._parts and self._parts[-1] is batch:
+            self._parts[-1] = join_batches([batch], columns)
 
     def merge(self, other: "Sample", columns: Mapping[str, Column]) -> None:
         self.rows_seen += other.rows_seen
@@ -67,12 +71,18 @@ class Sample:
             self.compact(columns)
 
 
+def row_bytes(batch: Batch) -> list[Ints]:
+    """For each column whose rows vary in size, a text or a matrix, about how many bytes each has."""
+    sized = [data for data in batch.data.values() if hasattr(data, "sizes")]
+    return [data.sizes() * (1 if isinstance(data, Texts) else _MATRIX_CELL_BYTES) for data in sized]
+
+
 def text_columns(batch: Batch) -> list[Texts]:
     return [data for data in batch.data.values() if isinstance(data, Texts)]
 
 
 def row_costs(batch: Batch) -> Ints:
-    sizes = sum((texts.sizes() for texts in text_columns(batch)), np.full(len(batch), 8 * len(batch.data)))
+    sizes = sum(row_bytes(batch), np.full(len(batch), 8 * len(batch.data)))
     return np.clip(sizes, _LEAST_ROW_BYTES, BYTES // 64)
 
 
@@ -88,16 +98,27 @@ def _ranks(batch: Batch) -> Ints:
     return np.stack([priorities, batch.signatures(), row_costs(batch), labels])
 
 
+def _candidates(places: Ints, codes: np.ndarray, classes: int) -> Ints:
+    """The rows that would be kept if all were small, or a few more: sorting only those is much quicker."""
+    buckets = (places >> 58) + 32
+    table = np.bincount(codes.astype(np.int64) << 6 | buckets, minlength=classes << 6).reshape(classes, 64)
+    before, most = np.cumsum(table, axis=1) - table, BYTES // _LEAST_ROW_BYTES
+    is_open = (before.sum(axis=0) <= most) | (before <= most // _CLASS_SHARE // classes)
+    return np.flatnonzero(buckets < is_open.sum(axis=1)[codes])
+
+
 def _first_rows(ranks: Ints) -> Flags:
     """The rows that start within the budget, overall or within their class. Later rows never change who is out."""
     priorities, signatures, costs, labels = ranks
-    order = np.argsort(priorities & ~0xFFFFFF | signatures & 0xFFFFFF)
-    kept = np.zeros(len(order), bool)
+    places, kept = priorities & ~0xFFFFFF | signatures & 0xFFFFFF, np.zeros(len(priorities), bool)
+    classes = np.unique_values(labels)
+    classes.sort()
+    codes = np.searchsorted(classes, labels).astype(np.int16)
+    order = _candidates(places, codes, len(classes))
+    order = order[np.argsort(places[order])]
     kept[order[np.cumsum(costs[order]) - costs[order] < BYTES]] = True
-    classes = np.unique(labels)
-    codes = np.searchsorted(classes, labels[order]).astype(np.int16)
-    by_class = np.argsort(codes, kind="stable")
-    order, codes = order[by_class], codes[by_class]
+    order = order[np.argsort(codes[order], kind="stable")]
+    codes = codes[order]
     before = np.cumsum(costs[order]) - costs[order]
     within = before - before[np.searchsorted(codes, np.arange(len(classes)))][codes]
     kept[order[within < BYTES // _CLASS_SHARE // len(classes)]] = True

@@ -11,7 +11,7 @@ from tallybayes.columns.base import ONE, Features, Holdout, Targets
 from tallybayes.jit import Flags, Floats, Ints
 from tallybayes.model.batch import Batch
 from tallybayes.model.copies import find_families
-from tallybayes.model.sample import text_columns
+from tallybayes.model.sample import row_bytes, text_columns
 from tallybayes.model.tally import Tally
 from tallybayes.threads import share
 
@@ -19,6 +19,7 @@ FOLDS = 5
 TEXT_ROWS, TABLE_ROWS = 5_000, 30_000  # more rows hardly move the mix
 _MOST_BYTES = 8 << 20
 _MOST_CELLS = 4_000_000  # rows times features
+_MOST_SCORES, _FEWEST_ROWS = 200_000, 2_000  # rows times classes, since a row of many classes says more
 _MOST_OF_A_FAMILY = 4
 _BLOCK_FEATURES, _BLOCK_BYTES = 1 << 20, 1 << 17
 
@@ -149,10 +150,11 @@ def _join_groups(families: Ints, groups: Ints) -> Ints:
 
 def _within_budget(batch: Batch, scored: Flags, width: int) -> Flags:
     """For each family's first row, whether to score the family: the first of every class, then the second..."""
-    texts = text_columns(batch)
-    most = min(TEXT_ROWS if texts else TABLE_ROWS, _MOST_CELLS // max(width, 1))
-    if texts:
-        mean_bytes = sum(float(column.sizes().mean()) for column in texts)
+    sized = row_bytes(batch)
+    most = min(TEXT_ROWS if sized else TABLE_ROWS, _MOST_CELLS // max(width, 1))
+    most = min(most, max(_MOST_SCORES // len(batch.classes), _FEWEST_ROWS))
+    if sized:
+        mean_bytes = sum(float(sizes.mean()) for sizes in sized)
         most = min(most, max(int(_MOST_BYTES / max(mean_bytes, 1)), 200))
     if np.count_nonzero(scored) <= most:
         return scored | True

@@ -1,5 +1,7 @@
 """Tokens to terms and their ids: the vocabulary's hash table, and the views that a text is seen through."""
 
+import numpy as np
+
 from tallybayes.jit import Ids, Ints, high_bits, inlined, kernel, low_bytes, low_zeros, prefetch, scramble, step
 from tallybayes.text import keys
 from tallybayes.text.scanner import ASIDE, KEY, PLACE
@@ -192,16 +194,17 @@ def drop_repeats(ids: Ids, bounds: Ints, seen: Ids, times: Ids) -> None:
 
     seen : (n_terms,) zeros; scratch, left as it was
     """
-    count = first = 0
+    count, first, last = 0, 0, bounds[len(bounds) - 1] - 1
     for row in range(len(bounds) - 1):
         begin, end = count, bounds[row + 1]
         for index in range(first, end):
-            term = ids[index]
+            prefetch(seen, ids[np.uint64(min(index + 2 * _AHEAD, last))])
+            term = np.uint32(ids[np.uint64(index)])
             before = seen[term]
             seen[term] = before + 1
-            ids[count] = term
+            ids[np.uint64(count)] = term
             count += before == 0
         for index in range(begin, count):
-            times[index] = seen[ids[index]]
-            seen[ids[index]] = 0
+            term = np.uint32(ids[np.uint64(index)])
+            times[np.uint64(index)], seen[term] = seen[term], 0
         bounds[row + 1], first = count, end

@@ -45,7 +45,7 @@ def mass_of(times: int, scale: float, weight: float, counting: int) -> int:
 
 
 @inlined
-def _find(cells: Ints, start: int, size: int, slot: int) -> int:
+def find_cell(cells: Ints, start: int, size: int, slot: int) -> int:
     """Where a slot's cell is, or would go."""
     while size > 0:
         half = size >> 1
@@ -60,7 +60,7 @@ def _add(blocks: Ids, cells: Ints, used: Ints, term: int, slot: int, count: int,
     start, size = blocks[term, START] + 0, blocks[term, SIZE] + 0
     at = end = start + size
     if size and cells[end - 1, SLOT] >= slot:  # rows come sorted by class, so the last cell is usually the one
-        at = end - 1 if cells[end - 1, SLOT] == slot else _find(cells, start, size, slot)
+        at = end - 1 if cells[end - 1, SLOT] == slot else find_cell(cells, start, size, slot)
         if cells[at, SLOT] == slot:
             cells[at, COUNT] += count
             cells[at, MASS] += mass
@@ -96,9 +96,9 @@ def _copy(cells: Ints, source: int, target: int) -> None:
 @inlined
 def fetch_ahead(blocks: Ids, cells: Ints, ids: Ids, index: int, end: int) -> None:
     """Start loading a later term's block, and the last cell of a nearer one."""
-    if index + 16 < end:
-        prefetch(blocks, 3 * ids[index + 16])
-        nearer = ids[index + 8]
+    if index + 24 < end:
+        prefetch(blocks, 3 * ids[np.uint64(index + 24)])
+        nearer = np.uint32(ids[np.uint64(index + 10)])
         prefetch(cells, 3 * (blocks[nearer, START] + blocks[nearer, SIZE]) - 2)
 
 
@@ -141,7 +141,7 @@ def _add_cells(terms: Ids, listed: Ints, done: int, blocks: Ids, cells: Ints, us
 def _holds(terms: Ids, listed: Ints, blocks: Ids, cells: Ints) -> bool:
     for index in range(len(terms)):
         start, size = blocks[terms[index], START] + 0, blocks[terms[index], SIZE] + 0
-        at = _find(cells, start, size, listed[index, SLOT])
+        at = find_cell(cells, start, size, listed[index, SLOT])
         if at == start + size or cells[at, SLOT] != listed[index, SLOT]:
             return False
         count, mass = cells[at, COUNT] - listed[index, COUNT], cells[at, MASS] - listed[index, MASS]

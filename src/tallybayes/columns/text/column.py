@@ -218,7 +218,7 @@ class TextColumn(Column):
         with workspace() as work:
             self.analyzer.look_up(data, self.vocabulary, work)
             added = np.empty(
-                (1 + int(np.diff(work.bounds[holdout.groups]).max()) * targets.slots.shape[1], 4), np.int64
+                (2 + int(np.diff(work.bounds[holdout.groups]).max()) * targets.slots.shape[1], 4), np.int64
             )
             held_out_features(
                 work.ids, work.times, work.bounds, targets.slots, targets.weights, holdout.groups, holdout.scored,

@@ -79,8 +79,10 @@ def _rows_of(column: "TextColumn", texts: Texts) -> tuple[machine.Rows, Ids]:
                 np.unique(times, return_inverse=True),
             )
             strengths = np.array([cells.strength(time, column.counting) for time in distinct.tolist()])[which]
-            lengths = np.bincount(owners, np.where(is_known[ids], strengths**2, times), size)
-            values, used = strengths * weights.shrinkage(lengths)[owners], is_used[ids]
+            squares, unknown = (
+                np.bincount(owners, x, size) for x in (strengths**2 * is_known[ids], times * ~is_known[ids])
+            )
+            values, used = strengths * weights.shrinkage(squares, unknown)[owners], is_used[ids]
             known = weights.known_share(np.bincount(owners[is_known[ids]], minlength=size))
             parts.append((ids[used], values[used].astype(np.float32), np.bincount(owners[used], minlength=size), known))
     ids, values, sizes, known = map(np.concatenate, zip(*parts, strict=True))

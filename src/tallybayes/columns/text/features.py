@@ -17,7 +17,7 @@ import math
 import numpy as np
 
 from tallybayes.columns.base import ONE, Prior
-from tallybayes.jit import Floats, Ints, inlined, step
+from tallybayes.jit import Floats, Ints, inlined, quick_log, step
 from tallybayes.text import keys
 
 ALPHA = 0.05
@@ -115,7 +115,7 @@ def purity(total: float, squares: float, classes: int) -> float:
     """One less the collision entropy of a term's z over the classes, as a share of the most it can be."""
     if squares >= total * total:
         return 1.0
-    return 1.0 + math.log(squares / (total * total)) / math.log(classes)
+    return 1.0 + quick_log(squares / (total * total)) * (1.0 / math.log(classes))
 
 
 @inlined
@@ -126,11 +126,11 @@ def label_purity(mass: int, all_mass: int, alpha: float) -> float:
 
 @inlined
 def measures(z: float, total: float, pure: float, alpha: float) -> tuple[float, float, float]:
-    likelihood = math.log(1.0 + z / alpha)
-    return likelihood, likelihood * pure, z / (total + alpha)
+    likelihood = quick_log(1.0 + z * (1.0 / alpha))
+    return likelihood, likelihood * pure, z * (1.0 / (total + alpha))
 
 
 @inlined
 def background_measures(z: float, pure: float, alpha: float) -> tuple[float, float, float]:
-    likelihood = math.log(1.0 + z / alpha)
+    likelihood = quick_log(1.0 + z / alpha)
     return likelihood, likelihood * pure, pure

@@ -53,7 +53,7 @@ class _Reading:
         contrasts, is_known = column.contrasts(distinct, slot, against)
         strengths = np.array([cells.strength(time, column.counting) for time in times.tolist()])
         if column.counting & cells.NORMALISED:
-            strengths *= shrinkage(np.where(is_known, strengths**2, times).sum())
+            strengths *= shrinkage((strengths[is_known] ** 2).sum(), times[~is_known].sum())
         self.weights: Floats = (contrasts * strengths / times)[which]
         self.is_known: Flags = is_known[which]
         self.rows: Floats = column.rows_holding(distinct)[which]

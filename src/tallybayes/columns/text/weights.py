@@ -37,6 +37,7 @@ ROWS, RATIO, OFFSET = range(3)
 UNKNOWN, DENSE = 0, 0xFFFF
 WORDS_PER_TERM = WORDS_PER_CELL = 6  # upper bounds, for sizing `cached`
 _SLACK = 10.0  # terms; about those of two words
+_MOST_UNKNOWN = 10.0  # for each known term
 _FADE = 4.0  # a text with so many known terms counts as half known
 
 
@@ -60,9 +61,12 @@ def known_share(known_terms: Any) -> Any:
 
 
 @inlined
-def shrinkage(length: Any) -> Any:
-    """What the tuned model multiplies a text's evidence by. The slack keeps a lone word from seeming decisive."""
-    return 1.0 / np.sqrt(length + _SLACK)
+def shrinkage(squares: Any, unknown: Any) -> Any:
+    """What the tuned model multiplies a text's evidence by, from its known terms' squared strengths and the others.
+
+    The slack keeps a lone word from seeming decisive, and the cap keeps padding from drowning what is known.
+    """
+    return 1.0 / np.sqrt(squares + np.minimum(unknown, _MOST_UNKNOWN * (squares + _SLACK)) + _SLACK)
 
 
 @kernel
@@ -164,7 +168,8 @@ def derive(
     """
     epoch, free, slots = int(setup[EPOCH]), int(setup[FREE]), by_slot.shape[1]
     for index in range(len(ids)):
-        term = ids[index]
+        term = np.uint32(ids[np.uint64(index)])
+        prefetch(places, ids[np.uint64(min(index + 24, len(ids) - 1))])
         if places[term] >> 16 >= epoch:
             continue
         fetch_ahead(blocks, cells, ids, index, len(ids))
@@ -219,14 +224,15 @@ def add_scores(
         for slot in range(slots):
             sums[slot] = 0.0
         common = scale = length = first = second = 0.0
-        found = 0
+        found = unknown = 0
         for index in range(bounds[row], bounds[row + 1]):
-            if index + 8 < total:
-                prefetch(cached, (places[ids[index + 8]] >> 16) - epoch)
-            place = places[ids[index]]
+            if index + 32 < total:
+                prefetch(places, ids[np.uint64(index + 32)])
+                prefetch(cached, (places[np.uint32(ids[np.uint64(index + 12)])] >> 16) - epoch)
+            place = places[np.uint32(ids[np.uint64(index)])]
             form, at = place & 0xFFFF, np.uint64((place >> 16) - epoch)
             if form == UNKNOWN:
-                length += times[index]
+                unknown += times[index]
                 continue
             x = strength(times[index], counting)
             length, found = length + x * x, found + 1
@@ -241,7 +247,7 @@ def add_scores(
                     sums[np.uint64(int(cached[at + np.uint64(pair)]))] += x * cached[at + np.uint64(pair + 1)]
         if slots == 2:
             sums[0], sums[1] = first, second
-        shrink = shrinkage(length) if counting & NORMALISED else 1.0
+        shrink = shrinkage(length, unknown) if counting & NORMALISED else 1.0
         for slot in range(slots):
             scores[row, slot] += shrink * (sums[slot] + common + scale * by_slot[OFFSET, slot])
         known[row] += known_share(found)
@@ -261,4 +267,4 @@ def term_contrasts(
             scores, known[start : start + 4096],
         )  # fmt: skip
         contrasts[start : start + 4096] = scores[:, slot] - scores[:, against]
-    return contrasts, known > 0
+    return contrasts / (shrinkage(1.0, 0) if int(setup[COUNTING]) & NORMALISED else 1.0), known > 0
