@@ -57,6 +57,7 @@ def test_labels_come_back_as_given_also_after_saving(pair, tmp_path):
         lambda y: pd.Series(y).convert_dtypes(),
     ],
 )  # fmt: skip
+@pytest.mark.filterwarnings("ignore:A column-vector y")
 @pytest.mark.parametrize("labels", [["b", "a", "b", "a"], [70_000, 3, 70_000, 3], [True, False, True, False]])
 def test_any_container_of_labels_gives_the_same_model(container, labels):
     assert fit(container(labels)).model_.to_bytes() == fit(labels).model_.to_bytes()

@@ -72,7 +72,7 @@ def test_law_1_any_order_batching_or_merging_gives_the_same_tally(kind, data):
     assert tally_of(one_by_one) == tally_of(together)
 
 
-@pytest.mark.parametrize("kind", ["tuned", "multinomial", "multi-label tuned"])
+@pytest.mark.parametrize("kind", ["tuned", "multinomial", "multi-label tuned", "refined"])
 def test_law_1_any_number_of_threads_gives_the_same_bytes(kind, monkeypatch):
     monkeypatch.setattr("tallybayes.columns.text.column.RUN_BYTES", 2000)  # many runs for the threads to share
     rng = random.Random(0)
