@@ -45,6 +45,17 @@ def test_a_frame_keeps_the_model_as_it_was_and_a_later_one_sees_changes(spark):
     assert (row.a_prediction, row.b_prediction, row.c_prediction) == (True, False, True)
 
 
+def test_an_unchanged_model_is_broadcast_once(spark, monkeypatch):
+    model, frame = fit_locally(texts(20)), spark.createDataFrame([], "text string")
+    sent, broadcast = [], spark.sparkContext.broadcast
+    monkeypatch.setattr(spark.sparkContext, "broadcast", lambda value: sent.append(value) or broadcast(value))
+
+    predict(model, frame)
+    predict(model, frame, reasons=1)
+
+    assert sent == [model.model_]
+
+
 def test_a_stream(spark, tmp_path):
     table, model = texts(60), fit_locally(texts())
     for start in (0, 30):

@@ -87,7 +87,7 @@ def _is_labelled(name: str, kind: T.DataType) -> Column:
 def _coalesced(frame: DataFrame, partitions: int | None) -> DataFrame:
     """Every partition's tally repeats the common terms. On a cluster that is the price of short tasks to retry."""
     context = frame.sparkSession.sparkContext
-    if partitions is None and context.master.partition("[")[0] == "local":
+    if partitions is None and str(context.master).partition("[")[0] == "local":
         partitions = context.defaultParallelism
     return frame.coalesce(partitions) if partitions else frame
 
