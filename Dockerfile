@@ -6,7 +6,7 @@ ENV NUMBA_CACHE_DIR=/var/cache/tallybayes NUMBA_CPU_NAME=generic PYTHONUNBUFFERE
 
 COPY . /source
 RUN pip install --no-cache-dir --constraint /source/requirements.lock "/source[serve]" \
-    && python -m tallybayes.service.precompile \
+    && python -m tallybayes.precompile \
     && useradd --uid 1000 --no-create-home tallybayes \
     && install --directory --owner tallybayes /model \
     && chmod -R a+rwX "$NUMBA_CACHE_DIR"

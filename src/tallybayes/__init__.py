@@ -16,6 +16,11 @@ _HOMES = {
     "Date": "tallybayes.columns.date.options",
     "Vectorizer": "tallybayes.vectorizer",
     "Matrix": "tallybayes.columns.matrix.options",
+    "evaluate": "tallybayes.evaluation",
+    "cross_validate": "tallybayes.evaluation",
+    "sweep_alpha": "tallybayes.evaluation",
+    "learning_curve": "tallybayes.evaluation",
+    "report": "tallybayes.evaluation",
     "Text": "tallybayes.text.options",
     "tokenize": "tallybayes.text.analyzer",
 }

@@ -6,6 +6,7 @@ import pty
 import signal
 import subprocess
 import sys
+from importlib.resources import files
 from pathlib import Path
 
 import pytest
@@ -132,10 +133,30 @@ def test_commands_import_only_what_they_need(model, arguments, unwanted):
     assert not set(modules.split()) & {"sklearn", "pandas", *unwanted}
 
 
-def test_the_first_run_says_why_it_waits():
-    script = "from tallybayes.cli.waiting import announce_compiling as a; import numba; a(); numba.njit(lambda: 1)()"
-    errors = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stderr
-    assert errors.count("Compiling for this machine") == 1
+@pytest.mark.slow
+def test_the_first_run_says_why_it_waits_and_no_later_one_compiles(tmp_path):
+    demo, model = files("tallybayes.cli") / "demo.csv", tmp_path / "m.tally"
+    table = tmp_path / "table.csv"
+    table.write_text("size,kind,label\n" + "".join(f"{row / 7},k{row % 5},{row % 2}\n" for row in range(60)))
+    commands = [
+        ["train", demo, "--target", "label", "-o", model],
+        ["predict", model, demo],
+        ["explain", model, "--text", "free 奖品"],
+        ["learn", model, demo],
+        ["forget", model, demo],
+        ["report", demo, "--target", "label", "-o", tmp_path / "report.html"],
+        ["train", demo, "--target", "label", "--refine", "-o", model],
+        ["train", table, "--target", "label", "-o", model],
+        ["predict", model, table, "--reasons", "2"],
+    ]
+    cold = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    runs = [
+        subprocess.run(
+            [sys.executable, "-m", "tallybayes", *command], env=cold, capture_output=True, text=True, check=True
+        )
+        for command in commands
+    ]
+    assert [run.stderr.count("Compiling for this machine") for run in runs] == [1] + [0] * (len(commands) - 1)
 
 
 PAST_LIMITS = {

@@ -60,6 +60,16 @@ def test_a_mix_from_few_rows_does_not_go_stale(first):
     assert grown.retune(texts, labels).model_.to_bytes() == fresh.model_.to_bytes()
 
 
+@pytest.mark.parametrize("weights", [[5, 0], [1, 1], [0.1, 0.3]])
+def test_a_row_is_held_out_whole_whatever_weight_it_was_learnt_with(weights):
+    texts, labels = topics(600, shares=SHARES)
+    model = NaiveBayes().fit(texts * 2, labels * 2, sample_weight=np.repeat(weights, 600))
+
+    assert model.retune(texts, labels).estimated_accuracy_ == pytest.approx(model.score(*TEST), abs=0.06)
+    with pytest.raises(InputError, match="can't show a precision"):
+        model.choose_threshold("c0", texts, labels, precision=0.995)
+
+
 def test_retuning_on_new_rows_counts_nothing(three_topics):
     rows = three_topics.info()["rows"]
 

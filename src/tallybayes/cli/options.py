@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from tallybayes.cli.waiting import announce_compiling
+from tallybayes.cli.waiting import compiling_all_at_once
 from tallybayes.errors import InputError
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -23,8 +23,8 @@ class Command(click.Command):
     """A command that uses a model. Its help lists the options by section."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        announce_compiling()
-        return super().invoke(ctx)
+        with compiling_all_at_once():
+            return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections = defaultdict(list)

@@ -1,10 +1,11 @@
 """Saying why a command takes its time: progress through the inputs, and the compiling on a first run."""
 
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from subprocess import DEVNULL
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tallybayes.cli import console
@@ -17,23 +18,40 @@ Tracker = Callable[[Iterable[Item]], Iterator[Item]]
 SECONDS_BETWEEN_LINES = 10
 
 
-@cache
-def announce_compiling() -> None:
-    """Have the first kernel that isn't in numba's cache explain the wait."""
+@contextmanager
+def compiling_all_at_once() -> Iterator[None]:
+    """If a kernel isn't in numba's cache, explain the wait, and have a second process compile all the others."""
     from numba.core import event
+
+    companions = []
 
     class Announcer(event.Listener):
         has_spoken = False
 
-        def on_start(self, _: Any) -> None:
-            if not self.has_spoken:
-                self.has_spoken = True
-                console.note("Compiling for this machine. It takes some seconds, and later runs reuse the result.")
+        def on_start(self, started: Any) -> None:
+            if self.has_spoken:
+                return
+            self.has_spoken = True
+            if started.data["dispatcher"].stats.cache_path is None:
+                console.note("Compiling, as on every run. Set NUMBA_CACHE_DIR to a folder that can keep the result.")
+                return
+            console.note("Compiling for this machine. It takes some seconds, and later runs reuse the result.")
+            # -P keeps modules in the current folder from standing in for ours.
+            command = [sys.executable, "-P", "-m", "tallybayes.precompile"]
+            companions.append(subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL))
 
         def on_end(self, _: Any) -> None:
             pass
 
-    event.register("numba:compile", Announcer())
+    try:
+        with event.install_listener("numba:compile", Announcer()):
+            yield
+        for companion in companions:
+            companion.wait()
+    finally:
+        for companion in companions:
+            companion.terminate()
+            companion.wait()
 
 
 @contextmanager

@@ -53,15 +53,16 @@ def _shingle(data: Bytes, at: int) -> int:
 def sketch_texts(data: Bytes, spans: Ints, sketches: Ints) -> None:
     """MinHash by one permutation: each run of six bytes falls in a bin, which keeps its least hash.
 
-    Digits, spaces and signs are skipped, since templates vary them.
+    Numbers that stand alone, spaces and signs are skipped, since templates vary them.
 
     sketches : (rows, SKETCH_BINS), starting as EMPTY_BIN; several columns may add to the same ones
     """
     for row in range(len(spans)):
-        sketch, run = sketches[row], 0
+        sketch, run, in_word = sketches[row], 0, False
         for at in range(spans[row, 0], spans[row, 1]):
             byte = data[np.uint64(at)]
-            run = run << 8 | byte | 0x20 if byte > 0x40 else run
+            is_letter = (byte > 0x40) | (in_word & (byte >= 0x30) & (byte <= 0x39))
+            run, in_word = (run << 8 | byte | 0x20 if is_letter else run), is_letter & (byte < 0x80)
             digest = high_bits(wrapping_product(run << 16, 0x2545F4914F6CDD1D), 1)
             place = np.uint64(digest >> 58)
             sketch[place] = min(sketch[place], digest)

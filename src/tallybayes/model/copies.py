@@ -13,7 +13,9 @@ from tallybayes.model.batch import Batch
 from tallybayes.model.sample import text_columns
 from tallybayes.threads import share
 
-SIMILAR = 0.375  # the share of their runs of bytes that near copies have in common
+FOLDS = 5
+_LIKENESSES = (0.375, 0.8, 2.0)  # the share of their runs of bytes that near copies have in common; last, exact copies
+_ALWAYS_A_FAMILY = 12  # rows
 _BANDS = SKETCH_BINS // 2
 
 
@@ -42,7 +44,7 @@ def _first_of(families: Ints, row: int) -> int:
 
 
 @kernel
-def _link(hashes: Ints, sketches: Ints, cells: Ints, latest: Ids, families: Ints) -> None:
+def _link(hashes: Ints, sketches: Ints, cells: Ints, least: float, latest: Ids, families: Ints) -> None:
     """Join the families of similar rows that share a band of their sketches. A family is known by its first row.
 
     hashes : sorted, so that exact copies are neighbours
@@ -63,7 +65,7 @@ def _link(hashes: Ints, sketches: Ints, cells: Ints, latest: Ids, families: Ints
             other, latest[high_bits(digest, shift)] = latest[high_bits(digest, shift)] - 1, row + 1
             if 0 <= other < row and _band(sketches, other, band) == digest:
                 mine, theirs = _first_of(families, row), _first_of(families, other)
-                if mine != theirs and _similarity(sketches, cells, row, other) >= SIMILAR:
+                if mine != theirs and _similarity(sketches, cells, row, other) >= least:
                     families[max(mine, theirs)] = min(mine, theirs)
     for row in range(len(hashes)):
         families[row] = families[families[row]]
@@ -87,9 +89,21 @@ def find_families(batch: Batch, columns: Mapping[str, Column], threads: int) -> 
 
         share(column.runs(1 << 19), sketch, threads)
     cells = np.array(others if texts else [], np.int64).reshape(-1, len(batch))
-    latest = np.zeros(1 << (2 * _BANDS * len(sketches) + 1).bit_length(), np.int32)
-    families = np.empty(len(batch), np.int64)
-    _link(batch.hashes, sketches, cells, latest, families)
+    labels = batch.targets.slots[:, 0]
+    most = np.maximum(np.bincount(labels)[labels] / FOLDS, _ALWAYS_A_FAMILY)
+    families, pending = np.zeros(len(batch), np.int64), np.ones(len(batch), bool)
+    # Loose likeness can chain through much of a class. That is what the class is like, so it is divided more strictly.
+    for least in _LIKENESSES:
+        latest = np.zeros(1 << (2 * _BANDS * len(sketches) + 1).bit_length(), np.int32)
+        linked = np.empty(len(batch), np.int64)
+        _link(batch.hashes, sketches, cells, least, latest, linked)
+        families[pending] = linked[pending]
+        sizes = np.bincount(families)[families]
+        pending = sizes > most[families]
+        if least > _LIKENESSES[0]:  # one template may well fill a class, but not several
+            pending &= np.bincount(families, labels != labels[families])[families] > sizes / FOLDS
+        if not pending.any():
+            break
     return families
 
 

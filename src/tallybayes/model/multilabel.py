@@ -15,6 +15,7 @@ from tallybayes.model.weights import Weights
 _LIKELIEST, _OTHERS = 5, 3  # wrong labels scored for each row: the likeliest, and some that stand for the rest
 _BIAS_SPREAD, _SCALE_SPREAD = 0.7, 0.15
 _FEW_POSITIVES = 5  # a label with so many held-out rows is halfway from the usual threshold to its own
+_FEW_ROWS = 30  # with so many held-out rows in all, thresholds move half of the way from 0.5
 _USUAL_F1 = 0.5
 
 
@@ -102,4 +103,5 @@ def _thresholds(probabilities: Floats, is_right: Flags, weights: Floats) -> Floa
     found = np.cumsum(weights[order] * np.take_along_axis(is_right.T, order, axis=1), axis=1)
     positives = found[:, -1]
     best = (2 * found / (flagged + positives[:, None])).max(axis=1)
-    return (positives * best + _FEW_POSITIVES * _USUAL_F1) / (positives + _FEW_POSITIVES) / 2
+    best = (positives * best + _FEW_POSITIVES * _USUAL_F1) / (positives + _FEW_POSITIVES)
+    return 0.5 - (1 - best) / 2 * weights.sum() / (weights.sum() + _FEW_ROWS)

@@ -10,12 +10,11 @@ import numpy as np
 from tallybayes.columns.base import ONE, Features, Holdout, Targets
 from tallybayes.jit import Flags, Floats, Ints
 from tallybayes.model.batch import Batch
-from tallybayes.model.copies import find_families
+from tallybayes.model.copies import FOLDS, find_families
 from tallybayes.model.sample import row_bytes, text_columns
 from tallybayes.model.tally import Tally
 from tallybayes.threads import share
 
-FOLDS = 5
 TEXT_ROWS, TABLE_ROWS = 5_000, 30_000  # more rows hardly move the mix
 _MOST_BYTES = 8 << 20
 _MOST_CELLS = 4_000_000  # rows times features
@@ -90,11 +89,13 @@ def plan_trial(tally: Tally, sample: Batch, threads: int, *, all_learnt: bool, w
     """
     batch = distinct_rows(sample)
     weights = batch.targets.weights
-    learnt = weights if all_learnt else np.minimum(weights, tally.ledger.held(batch.signatures()))
+    learnt = weights if all_learnt else tally.ledger.to_leave_out(batch.signatures(), weights)
     families = find_families(batch, tally.columns, threads)
     if families is None:  # equal rows are a coincidence: each stands for itself
-        families, votes, learnt = np.arange(len(batch)), weights, np.minimum(learnt, 1.0)
-        scored = np.ones(len(batch), bool)
+        parts = np.clip(weights, 1, FOLDS).astype(np.int64)  # a repeated row is shared out among the folds
+        rows = np.repeat(np.arange(len(batch)), parts)
+        batch, votes, learnt = batch[rows], (weights / parts)[rows], np.minimum(learnt, 1.0)[rows]
+        families, scored = np.arange(len(batch)), np.ones(len(batch), bool)
     else:  # a family has one vote, whatever its size
         scored = _rank_within(families) < _MOST_OF_A_FAMILY
         votes = weights / np.bincount(families, weights * scored)[families]

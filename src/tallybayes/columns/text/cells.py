@@ -145,7 +145,7 @@ def _holds(terms: Ids, listed: Ints, blocks: Ids, cells: Ints) -> bool:
         if at == start + size or cells[at, SLOT] != listed[index, SLOT]:
             return False
         count, mass = cells[at, COUNT] - listed[index, COUNT], cells[at, MASS] - listed[index, MASS]
-        if count < 0 or mass < 0:
+        if count < 0 or (count > 0 and mass < 0):  # a fractional weight, split another way, may round another way
             return False
     return True
 

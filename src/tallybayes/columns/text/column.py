@@ -243,7 +243,11 @@ class TextColumn(Column):
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
+        if any(array.dtype.kind != "i" or array.ndim != 1 for array in arrays.values()):
+            raise ValueError("its terms and cells aren't lists of whole numbers")
         ordered = arrays["keys"]
+        if ordered.min(initial=1) < 1 or min(arrays[name].min(initial=0) for name in ("masses", "totals")) < -ONE:
+            raise ValueError("a term is empty or has a negative mass")
         numbers = ordered[ordered >> keys.VIEW_SHIFT == keys.KEYWORD] & keys.PAYLOAD
         if len(ordered) != len(arrays["sizes"]) or numbers.max(initial=-1) >= len(self.options.keywords):
             raise ValueError("its terms and cells don't match")

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from tallybayes.columns.text.column import TextColumn
 
 _MOST_CHARACTERS, _MOST_WORDS = 4, 3  # in one phrase
-_LEAST_COHESION = 0.03
+_LEAST_COHESION = 0.015  # for a pair of characters
+_LEAST_LOYALTY = 0.1  # for more: the share of its rarer character's rows that a pair is in
 
 
 class _Reading:
@@ -145,6 +146,7 @@ def _join_neighbours(reading: _Reading, placed: Flags) -> list[int]:
     left, right, together = reading.first[pairs], reading.last[pairs], reading.rows[pairs]
     cohesion = together / np.sqrt(np.maximum(rows[left], together) * np.maximum(rows[right], together))
     cohesion *= together / (together + 1)
+    loyalty = (together - 1) / np.maximum(np.minimum(rows[left], rows[right]), together)
     pair_weights = reading.weights[pairs]
     is_telling = (np.abs(pair_weights) > np.abs(weights[left] + weights[right])) & (together > 1)
     are_characters = {word: is_character(word) for word in set(reading.words)}
@@ -153,7 +155,7 @@ def _join_neighbours(reading: _Reading, placed: Flags) -> list[int]:
         first, second = int(left[pair]), int(right[pair])
         one, other = reading.words[first], reading.words[second]
         if are_characters[one] and are_characters[other]:
-            most = _MOST_CHARACTERS * (cohesion[pair] >= _LEAST_COHESION)
+            most = _MOST_CHARACTERS if loyalty[pair] >= _LEAST_LOYALTY else 2 * (cohesion[pair] >= _LEAST_COHESION)
         else:
             most = _MOST_WORDS * (is_telling[pair] and one[0].isalnum() and other[0].isalnum())
         if len(joined[heads[first]]) + len(joined[second]) <= most:

@@ -1,0 +1,41 @@
+"""`python -m tallybayes.precompile` fills the kernel cache, by using each feature once on a few rows."""
+
+import warnings
+
+import numpy as np
+
+from tallybayes import Category, Date, Number, Text
+from tallybayes.model import Examples, Model, Settings
+
+_ROWS = range(1, 29)
+_LABELS = ["a", "b"] * (len(_ROWS) // 2)
+
+
+def precompile() -> None:
+    """Plain text comes last: a first `train` that starts this beside itself is busy with those kernels."""
+    table = [{"kind": f"k{row % 3}", "size": row / 3, "day": f"2020-01-{row:02}"} for row in _ROWS]
+    kinds = {"kind": Category(), "size": Number(), "day": Date()}
+    _use(Settings(columns=kinds), table)
+    _use(Settings(columns={"size": Number(monotone="rising")}), table)
+    for variant in ("multinomial", "gaussian", "categorical"):
+        _use(Settings(variant), np.arange(3.0 * len(_ROWS)).reshape(-1, 3))
+    texts = [f"{'word' * row} 字 {'ab'[row % 2]}" for row in _ROWS]
+    _use(Settings(), texts)
+    _use(Settings(refine=True, columns=Text(stop_words="both", remove="quotes", min_df=2)), texts)
+
+
+def _use(settings: Settings, rows: list | np.ndarray) -> None:
+    examples = Examples(rows, _LABELS)
+    model = Model.from_bytes(Model.fit(settings, examples, 1).to_bytes())
+    model.predict(rows)
+    model.explain(rows[0])
+    model.learn_one(rows[0], _LABELS[0])
+    model.learn(examples)
+    model.top_terms(_LABELS[:1])
+    if not settings.refine:
+        model.forget(examples)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    precompile()
