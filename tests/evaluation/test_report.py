@@ -38,6 +38,17 @@ def test_a_model_gets_the_figures_of_evaluate_and_is_left_as_it_was(texts):
         assert mistake["total"] == pytest.approx(why.log_odds, rel=1e-4)
 
 
+def test_a_mistake_is_explained_by_the_fold_that_made_it(texts):
+    rows, labels = texts(200)
+    result, mistakes = cross_validate(None, rows, labels), report(None, rows, labels).content["mistakes"]
+    assert len(mistakes) == 12
+    for mistake in mistakes:
+        shares = dict(zip(result.probability_labels, result.probabilities[mistake["row"] - 1], strict=True))
+        assert mistake["total"] == pytest.approx(
+            np.log(shares[mistake["label"]] / shares[mistake["against"]]), rel=1e-4
+        )
+
+
 def test_the_alphas_are_those_of_the_sweep(texts):
     rows, labels = texts(200)
     points = report(None, rows, labels).content["alpha"]["points"]

@@ -139,6 +139,17 @@ def test_several_labels_a_row(show, messages):
     assert page.locator(".opened h4 span").text_content() == f"{round(billing.rows * (1 - billing.recall))} rows"
 
 
+def test_a_columns_evidence_is_read_by_keyboard(show):
+    months = np.arange(300) % 30
+    is_bad = np.random.default_rng(0).random(300) < months / 30
+    model = NaiveBayes().fit({"months": months}, is_bad)
+    page = show(report(model, {"months": months + 0.25}, is_bad).html)
+    page.locator(".scorecard svg").press("ArrowRight")
+    rarer = bool(is_bad.mean() < 0.5)
+    first = next(line for line in model.scorecard(rarer).to_pylist() if line["kind"] == "interval")
+    assert page.locator(".ends b").all_text_contents() == [first["value"], f"{first['points']:+.2f}".replace("-", "−")]
+
+
 @pytest.mark.parametrize("labels", [["only"] * 6, ["a", "b"] * 3])
 def test_a_handful_of_rows(show, labels):
     page = show(report(None, ["x", "y", "x z", "y z", "", "y y"], labels).html)

@@ -23,7 +23,7 @@ from tallybayes.model.batch import Batch
 from tallybayes.model.sample import Sample, text_columns
 from tallybayes.model.storage import State
 
-_PROBE_ROWS, _PROBE_BYTES = 2_000, 3 << 19  # about so much is scored for each point of the two small curves
+_PROBE_ROWS, _PROBE_BYTES = 2_000, 1 << 20  # about so much is scored for each point of the two small curves
 _ALPHA_STEPS = (0.01, 0.1, 1, 10, 100)
 _LEAST_CURVE_ROWS, _LEAST_PROBE_ROWS = 40, 400
 
@@ -79,10 +79,15 @@ class Study:
         return 0 if self.fold is None else int(self.fold.max()) + 1
 
     def some(self, rows: Ints) -> Ints:
-        """Enough of these rows to compare models on."""
+        """Enough of these rows to compare models on. Copies stay together, as tuning needs them to."""
         size = sum(int(texts.sizes()[rows].sum()) for texts in text_columns(self.batch))
-        step = max(len(rows) // _PROBE_ROWS, min(round(size / _PROBE_BYTES), len(rows) // _LEAST_PROBE_ROWS), 1)
-        return rows if step == 1 else rows[np.argsort(folding.shuffled(self.batch)[rows])[::step]]
+        parts = max(len(rows) // _PROBE_ROWS, min(size // _PROBE_BYTES, len(rows) // _LEAST_PROBE_ROWS))
+        if parts <= 1:
+            return rows
+        draws = folding.shuffled(self.batch)
+        if self.families is not None and np.bincount(self.families).max() < _LEAST_PROBE_ROWS:
+            draws = draws[self.families]
+        return rows[np.argsort(draws[rows])[: len(rows) // parts]]
 
     def try_alphas(self, model: Model, tuning: Ints, test: Ints) -> None:
         """Each alpha gets a mix of its own, from the `tuning` rows. This leaves the model's weights out of date."""
@@ -149,7 +154,7 @@ def _learnt(model: Model, batch: Batch, families: Ints | None) -> Flags:
 
 def _probed(rounds: Rounds) -> range:
     """The last folds, as many as it takes to have enough rows."""
-    needed = -(-_PROBE_ROWS * len(rounds) // len(rounds.batch))
+    needed = max(round(_PROBE_ROWS * len(rounds) / len(rounds.batch)), 1)
     return range(len(rounds) - (1 if rounds.in_time_order else min(needed, len(rounds))), len(rounds))
 
 
@@ -185,7 +190,7 @@ def _cross_validate(found: Study, rounds: Rounds, given: Any) -> None:
     everything = np.arange(len(found.batch))
     if isinstance(given, Model):
         found.model = given
-    elif len(rounds.whole.text_columns()) < len(rounds.whole.columns) or found.batch.classes.multilabel:
+    elif len(rounds.whole.text_columns()) < len(rounds.whole.columns):
         found.model = rounds.model(Round(rounds.whole, everything, everything))
     else:  # marking terms don't depend on the mix
         found.model = Model.from_tally(rounds.settings, rounds.whole, Sample(), rounds.threads)

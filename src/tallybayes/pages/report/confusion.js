@@ -53,7 +53,7 @@ function confusionCard() {
   function box(truth, given, hasNumbers) {
     const cell = cells.get(`${truth} ${given}`);
     if (!cell) return el("td");
-    const strength = isRight(cell) ? cell[2] / classes[truth].rows : Math.sqrt(cell[2] / worst);
+    const strength = isRight(cell) ? cell[2] / classes[truth].rows : Math.sqrt(cell[2] / Math.max(worst, 0.4 * classes[truth].rows));
     const hint = `${named(cell)}: ${rowsOf(cell[2])}`;
     const attributes = { class: isRight(cell) ? "against" : "for", style: { "--strength": strength.toFixed(2) }, title: hint, "aria-label": hint };
     return el("td", {}, Object.assign(button(hasNumbers && count(cell[2]), () => open(cell), attributes), { cell }));

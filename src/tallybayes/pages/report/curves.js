@@ -57,10 +57,11 @@ function thresholdCard() {
 function reliabilityCard() {
   const title = say("Is it as sure as it should be?", "它的把握可信吗？");
   const chart = plot(title, shareAxis(say("Probability that it gave", "模型给出的概率")), shareAxis());
-  const most = largest(data.reliability.map((band) => band[2]));
+  // With several labels a row, the plain noes would shrink every other dot.
+  const most = largest([1, ...data.reliability.slice(figures.multilabel ? 1 : 0).map((band) => band[2])]);
   chart.line([[0, 0], [1, 1]], "guide");
   for (const [sure, right, rows] of data.reliability) {
-    chart.dot([sure, right], "against soft", `${percent(sure)} → ${percent(right)} (${count(rows)})`, 2.5 + 7 * Math.sqrt(rows / most));
+    chart.dot([sure, right], "against soft", `${percent(sure)} → ${percent(right)} (${count(rows)})`, 2.5 + 7 * Math.sqrt(Math.min(rows / most, 1)));
   }
   return card(title, say("How often it was right at each probability. Below the line is too sure; a larger dot is more rows.",
     "各档概率下实际判对的比例。落在虚线下方表示过于自信；点越大，行数越多。"), chart.drawing);

@@ -53,19 +53,19 @@ function saver(label, name, text) {
   return el("a", { class: "save", href, download: name }, label);
 }
 
-function tags(labels, tone = "") {
-  const names = labels.length ? labels : [say("none", "无")];
-  return names.map((name) => el("bdi", { class: `tag ${labels.length ? tone : ""}` }, name));
+/** Blue for the row's own labels, and orange for any other. */
+function tags(labels, truth) {
+  if (!labels.length) return el("span", { class: "tag" }, say("none", "无"));
+  return labels.map((name) => el("bdi", { class: `tag ${truth.includes(name) ? "against" : "for"}` }, name));
 }
 
 /** A quoted row's number, its label and the model's answer. */
 function verdictOf(number) {
   const { truth, given, probability } = data.examples[number];
-  const isRight = JSON.stringify(given) === JSON.stringify(truth);
   return el("p", { class: "verdict" },
     el("span", { class: "number" }, say(`Row ${count(number)}`, `第 ${count(number)} 行`)),
-    el("span", {}, say("labelled ", "标注为 "), tags(truth, "against")),
-    given && el("span", {}, say("predicted ", "预测为 "), tags(given, isRight ? "against" : "for"), probability != null && ` ${chance(probability)}`));
+    el("span", {}, say("labelled ", "标注为 "), tags(truth, truth)),
+    given && el("span", {}, say("predicted ", "预测为 "), tags(given, truth), probability != null && ` ${chance(probability)}`));
 }
 
 function cellsOf(number, isWanted = () => true) {
