@@ -40,7 +40,8 @@ def _narrowed(array: np.ndarray) -> tuple[np.ndarray, int]:
     if bits < 0:
         return array.astype(np.int64, copy=False), 0
     shift = (bits & -bits).bit_length() - 1 if bits else 0
-    return (array >> shift).astype(np.min_scalar_type(bits >> shift)), shift
+    narrow = np.empty(array.shape, np.min_scalar_type(bits >> shift))
+    return np.right_shift(array, shift, out=narrow, casting="unsafe"), shift
 
 
 @contextmanager

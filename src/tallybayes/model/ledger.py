@@ -1,7 +1,5 @@
 """A count of short hashes of the rows learnt, so that forgetting can refuse a row that never was."""
 
-from typing import Literal
-
 import numpy as np
 
 from tallybayes.columns.base import ONE, Arrays
@@ -93,7 +91,9 @@ class Ledger:
         if self._waiting:
             signatures, weights = map(np.concatenate, zip(*self._waiting, strict=True))
             self._waiting, self._waiting_size = [], 0
-            self._absorb(*_summed(self._shortened(signatures), (weights * ONE).astype(np.int64), "quicksort"))
+            keys, counts = self._shortened(signatures), (weights * ONE).astype(np.int64)
+            order = slice(None) if counts.min() == counts.max() else np.argsort(keys)  # a plain sort is far quicker
+            self._absorb(np.sort(keys), counts[order])
 
     def _absorb(self, keys: Ints, counts: Ints) -> None:
         self.keys, self.counts = _summed(np.concatenate([self.keys, keys]), np.concatenate([self.counts, counts]))
@@ -110,11 +110,11 @@ class Ledger:
             self.bits = bits
 
 
-def _summed(keys: Ints, counts: Ints, sorting: Literal["stable", "quicksort"] = "stable") -> tuple[Ints, Ints]:
+def _summed(keys: Ints, counts: Ints) -> tuple[Ints, Ints]:
     """The distinct keys whose counts don't cancel. A stable sort merges sorted runs in one pass."""
     if not len(keys):
         return keys, counts
-    order = np.argsort(keys, kind=sorting)
+    order = np.argsort(keys, kind="stable")
     keys = keys[order]
     firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
     sums = np.add.reduceat(counts[order], firsts)

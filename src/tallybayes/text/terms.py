@@ -10,7 +10,8 @@ from tallybayes.text.scanner import ASIDE, KEY, PLACE
 # filled, and `slots` is a hash table whose entries are the high half of a hash beside an id, or 0.
 TERMS_USED, SPELT_USED = 0, 1
 _LOW_HALF = 0xFFFFFFFF
-_AHEAD = 12  # lookups in flight: enough to hide a trip to main memory
+_AHEAD = 20  # lookups in flight: enough to hide two trips to main memory
+_CACHED_TERMS = 1 << 17  # a smaller vocabulary stays in the processor's caches
 
 # Bits of `views`, above the shortest and the longest n-gram (four bits each).
 RICH, LENGTH = 1 << 8, 1 << 9
@@ -42,20 +43,25 @@ def resolve(
 ) -> None:
     """Find each wanted key's id. A new key gets the next id if `learn`, where the caller made room; otherwise 0."""
     shift, mask, count = 64 - low_zeros(len(slots)), len(slots) - 1, len(wanted)
+    is_large = used[TERMS_USED] > _CACHED_TERMS
     for ahead in range(min(_AHEAD, count)):
         prefetch(slots, high_bits(scramble(keys.identity(wanted[ahead], spellings)), shift))
     for index in range(count):
         if index + _AHEAD < count:
-            prefetch(slots, high_bits(scramble(keys.identity(wanted[index + _AHEAD], spellings)), shift))
-        key = wanted[index]
+            prefetch(slots, high_bits(scramble(keys.identity(wanted[np.uint64(index + _AHEAD)], spellings)), shift))
+            if is_large:  # by now a nearer key's slot has come, and says which term it will be compared with
+                nearer = scramble(keys.identity(wanted[np.uint64(index + _AHEAD // 2)], spellings))
+                slot = slots[np.uint64(high_bits(nearer, shift))]
+                prefetch(known, slot & _LOW_HALF if (slot ^ nearer) >> 32 == 0 else 0)
+        key = wanted[np.uint64(index)]
         digest = scramble(keys.identity(key, spellings))
         at = high_bits(digest, shift)
         while True:
-            slot = slots[at]
+            slot = slots[np.uint64(at)]
             term = slot & _LOW_HALF
             if (slot ^ digest) >> 32 == 0 and slot != 0:
                 if not keys.is_long(key):
-                    if known[term] == key:
+                    if known[np.uint64(term)] == key:
                         break
                 elif keys.is_long(known[term]) and _same_spelling(
                     spelt, known[term] & keys.PAYLOAD, spellings, key & keys.PAYLOAD
@@ -75,7 +81,7 @@ def resolve(
                     slots[at] = digest & ~_LOW_HALF | term
                 break
             at = (at + 1) & mask
-        ids[index] = term
+        ids[np.uint64(index)] = term
 
 
 @kernel
@@ -113,7 +119,7 @@ def _length_class(tokens: int) -> int:
 
 @inlined
 def _want(wanted: Ints, sources: Ids, count: int, key: int, first: int, last: int) -> int:
-    wanted[count] = key
+    wanted[np.uint64(count)] = key
     if len(sources):
         sources[count, 0], sources[count, 1] = first, last
     return count + 1
@@ -198,7 +204,7 @@ def drop_repeats(ids: Ids, bounds: Ints, seen: Ids, times: Ids) -> None:
     for row in range(len(bounds) - 1):
         begin, end = count, bounds[row + 1]
         for index in range(first, end):
-            prefetch(seen, ids[np.uint64(min(index + 2 * _AHEAD, last))])
+            prefetch(seen, ids[np.uint64(min(index + _AHEAD, last))])
             term = np.uint32(ids[np.uint64(index)])
             before = seen[term]
             seen[term] = before + 1

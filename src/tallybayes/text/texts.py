@@ -9,7 +9,7 @@ import numpy as np
 
 from tallybayes import limits
 from tallybayes.errors import InputError
-from tallybayes.jit import Bytes, Ints
+from tallybayes.jit import Bytes, Ints, kernel
 
 TOKEN_SEPARATOR = "\x1f"
 _FEW = 64  # below this, Arrow costs more to call (and to import) than it saves
@@ -49,8 +49,22 @@ class Texts:
 
 
 def join_texts(parts: Sequence[Texts]) -> Texts:
-    pieces = [view[start:end] for part in parts for view in [part.data.data] for start, end in part.spans.tolist()]
-    return _from_pieces(pieces, parts[0].are_tokens)
+    offsets = np.cumsum(np.concatenate([[0], *(part.sizes() for part in parts)]))
+    data, at = np.empty(offsets[-1], np.uint8), 0
+    for part in parts:
+        at = _copy_rows(part.data, part.spans, data, at)
+    data.flags.writeable = False
+    return Texts(data, _spans(offsets), parts[0].are_tokens)
+
+
+@kernel
+def _copy_rows(source: Bytes, spans: Ints, target: Bytes, at: int) -> int:
+    for row in range(len(spans)):
+        start, size = spans[row, 0], spans[row, 1] - spans[row, 0]
+        for byte in range(size):
+            target[np.uint64(at + byte)] = source[np.uint64(start + byte)]
+        at += size
+    return at
 
 
 def as_texts(values: Any) -> Texts:

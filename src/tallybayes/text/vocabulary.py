@@ -3,11 +3,12 @@
 import itertools
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from tallybayes.errors import InputError
-from tallybayes.jit import Flags, Ids, Ints, kernel
+from tallybayes.jit import Bytes, Flags, Ids, Ints, inlined, kernel
 from tallybayes.text import characters, keys, terms
 from tallybayes.text.terms import SPELT_USED, TERMS_USED
 
@@ -42,8 +43,10 @@ class Vocabulary:
         """The terms that it can hold before `reserve` is needed."""
         return min(len(self.known), (len(self.slots) - 1) * 4 // 5)
 
-    def views(self) -> Ints:
-        return self.known[: len(self)] >> keys.VIEW_SHIFT
+    def views(self) -> Bytes:
+        return np.right_shift(
+            self.known[: len(self)], keys.VIEW_SHIFT, out=np.empty(len(self), np.uint8), casting="unsafe"
+        )
 
     def reserve(self, new_terms: int, new_words: int, likely: int = 0) -> None:
         """Make room for at most so many more terms and words of spelling; `likely` terms in all are expected."""
@@ -68,26 +71,33 @@ class Vocabulary:
     def translate(self, other: "Vocabulary", *, learn: bool) -> Ids:
         """Our id for each of the other's terms."""
         mine = np.zeros(len(other), np.int32)
-        for level, wanted in other._levels(mine, other._all()):
+        for level, wanted in other._levels(mine, np.arange(len(other)) > 0):
             mine[level] = self.resolve(wanted, other.spelt[: other.used[SPELT_USED]], learn=learn)
         return mine
 
-    def canonical(self, keep: Flags) -> tuple[Ints, Ints, Ints]:
+    def canonical(self, keep: Flags) -> tuple[Ids, Ints, Ints]:
         """The kept terms and their parts, in an order set by content alone: (old ids, keys, spellings). Omits id 0."""
-        renumbered = np.zeros(len(self), np.int32)
-        old_ids, new_keys, count = [], [], 1
-        for level, level_keys in self._levels(renumbered, self._with_parts(keep)):
-            is_long = level_keys >> keys.VIEW_SHIFT == keys.LONG_WORD
-            identities = level_keys.copy()
-            identities[is_long] = self.spelt[level_keys[is_long] & keys.PAYLOAD]
-            order = np.argsort(identities)
-            renumbered[level[order]] = np.arange(count, count + len(level))
-            count += len(level)
-            old_ids.append(level[order])
-            new_keys.append(level_keys[order])
-        ordered = np.concatenate(new_keys)
+        keep = keep.copy()
+        _keep_parts(self.known, keep)
+        keep[0], size = False, np.count_nonzero(keep[1:]) + 1
+        new_ids, old_ids, ordered = np.zeros(len(self), np.int32), np.zeros(size, np.int32), np.zeros(size, np.int64)
+        count = 1
+        for level, level_keys in self._levels(new_ids, keep):
+            own = slice(count, count := count + len(level))
+            if own.start == 1:
+                is_long = level_keys >> keys.VIEW_SHIFT == keys.LONG_WORD
+                identities = level_keys.copy()
+                identities[is_long] = self.spelt[level_keys[is_long] & keys.PAYLOAD]
+                old_ids[own] = level[np.argsort(identities)]
+                ordered[own] = self.known[old_ids[own]]
+            else:  # sorting the keys alone and looking them up again is several times quicker than argsort
+                level_keys.sort()
+                ordered[own] = level_keys
+                _rename_parts(level_keys, old_ids)
+                old_ids[own] = self.resolve(level_keys, self.spelt, learn=False)
+            new_ids[old_ids[own]] = np.arange(own.start, own.stop, dtype=np.int32)
         spellings = np.empty(self.used[SPELT_USED], np.int64)
-        return np.concatenate(old_ids), ordered, spellings[: _gather_spellings(ordered, self.spelt, spellings)]
+        return old_ids[1:], ordered[1:], spellings[: _gather_spellings(ordered, self.spelt, spellings)]
 
     @classmethod
     def from_canonical(cls, ordered: Ints, spellings: Ints) -> "Vocabulary":
@@ -118,29 +128,34 @@ class Vocabulary:
         """A term's tokens, as people read them, with marks such as `<start>` and `…` for the other views."""
         return spell_out(int(self.known[term]), self.spelt, keywords, lambda part: self.tokens(part, keywords))
 
-    def _all(self) -> Flags:
-        return np.arange(len(self)) > 0
-
-    def _with_parts(self, keep: Flags) -> Flags:
-        keep, views = keep.copy(), self.views()
-        for view in range(int(views.max()), keys.LEAD - 1, -1):
-            for parts in _parts(self.known[np.flatnonzero(keep & (views == view))]):
-                keep[parts] = True
-        keep[0] = False
-        return keep
-
     def _levels(self, new_ids: Ids, chosen: Flags) -> Iterator[tuple[Ints, Ints]]:
         """The chosen ids and their keys, parts first. Keys use `new_ids`, which the caller fills in as they come."""
         views = self.views()
-        level = np.flatnonzero(chosen & (views < keys.LEAD))
-        yield level, self.known[level]
-        for view in range(keys.LEAD, int(views.max()) + 1):
-            level = np.flatnonzero(chosen & (views == view))
-            first, second = _parts(self.known[level])
-            yield level, keys.joined(view, new_ids[first].astype(np.int64), new_ids[second])  # type: ignore
+        for view in range(keys.LEAD - 1, max(int(views.max()) + 1, keys.LEAD)):
+            level = np.flatnonzero(chosen & (views < keys.LEAD if view < keys.LEAD else views == view))
+            level_keys = self.known[level]
+            if view >= keys.LEAD:
+                _rename_parts(level_keys, new_ids)
+            yield level, level_keys
 
 
-def _parts(joined: Ints) -> tuple[Ints, Ints]:
+@kernel
+def _keep_parts(known: Ints, keep: Flags) -> None:
+    for term in range(len(keep) - 1, 0, -1):
+        if keep[term] and known[term] >> keys.VIEW_SHIFT >= keys.LEAD:
+            first, second = _parts(known[term])
+            keep[first] = keep[second] = True
+
+
+@kernel
+def _rename_parts(joined: Ints, ids: Ids) -> None:
+    for index in range(len(joined)):
+        first, second = _parts(joined[index])
+        joined[index] = keys.joined(joined[index] >> keys.VIEW_SHIFT, ids[first] + 0, ids[second] + 0)
+
+
+@inlined
+def _parts(joined: Any) -> tuple[Any, Any]:
     return joined >> keys.ID_BITS & keys.ID_MASK, joined & keys.ID_MASK
 
 

@@ -49,21 +49,29 @@ def find_cell(cells: Ints, start: int, size: int, slot: int) -> int:
     """Where a slot's cell is, or would go."""
     while size > 0:
         half = size >> 1
-        start += size - half if cells[start + half, SLOT] < slot else 0
+        start += size - half if cells[np.uint64(start + half), SLOT] < slot else 0
         size = half
     return start
 
 
 @inlined
+def _likeliest_cell(start: int, size: int, slot: int) -> int:
+    """Right for a term that every class has, and for the last class to have met it: rows come sorted by class."""
+    return start + min(slot, size - 1)
+
+
+@inlined
 def _add(blocks: Ids, cells: Ints, used: Ints, term: int, slot: int, count: int, mass: int) -> bool:
     """Add to a cell, making or removing it as needed. False, with nothing done, if `cells` is full."""
-    start, size = blocks[term, START] + 0, blocks[term, SIZE] + 0
+    start, size = blocks[np.uint32(term), START] + 0, blocks[np.uint32(term), SIZE] + 0
     at = end = start + size
-    if size and cells[end - 1, SLOT] >= slot:  # rows come sorted by class, so the last cell is usually the one
-        at = end - 1 if cells[end - 1, SLOT] == slot else find_cell(cells, start, size, slot)
-        if cells[at, SLOT] == slot:
-            cells[at, COUNT] += count
-            cells[at, MASS] += mass
+    if size:
+        at = _likeliest_cell(start, size, slot)
+        if cells[np.uint64(at), SLOT] != slot:
+            at = end if cells[np.uint64(end - 1), SLOT] < slot else find_cell(cells, start, size, slot)
+        if at < end and cells[np.uint64(at), SLOT] == slot:
+            cells[np.uint64(at), COUNT] += count
+            cells[np.uint64(at), MASS] += mass
             if cells[at, COUNT] == 0:
                 for cell in range(at, end - 1):
                     _copy(cells, cell + 1, cell)
@@ -90,16 +98,16 @@ def _add(blocks: Ids, cells: Ints, used: Ints, term: int, slot: int, count: int,
 @inlined
 def _copy(cells: Ints, source: int, target: int) -> None:
     for part in range(3):
-        cells[target, part] = cells[source, part]
+        cells[np.uint64(target), part] = cells[np.uint64(source), part]
 
 
 @inlined
-def fetch_ahead(blocks: Ids, cells: Ints, ids: Ids, index: int, end: int) -> None:
-    """Start loading a later term's block, and the last cell of a nearer one."""
+def fetch_ahead(blocks: Ids, cells: Ints, ids: Ids, index: int, end: int, slot: int) -> None:
+    """Start loading a later term's block, and a nearer one's cell for this slot."""
     if index + 24 < end:
         prefetch(blocks, 3 * ids[np.uint64(index + 24)])
         nearer = np.uint32(ids[np.uint64(index + 10)])
-        prefetch(cells, 3 * (blocks[nearer, START] + blocks[nearer, SIZE]) - 2)
+        prefetch(cells, 3 * _likeliest_cell(blocks[nearer, START] + 0, blocks[nearer, SIZE] + 0, slot) + 1)
 
 
 @kernel
@@ -116,22 +124,24 @@ def count_rows(
         scale, weight = row_scale(times, first, end, counting), weights[row]
         count, usual = int(weight * ONE), mass_of(1, scale, weight, counting)
         for label in range(labels):
-            slot, behind = slots[row, label] + 0, labels * first + label * (end - first) - first
+            slot, behind, added = slots[row, label] + 0, labels * first + label * (end - first) - first, 0
             for index in range(max(first, done - behind), end if slot >= 0 else first):
-                fetch_ahead(blocks, cells, ids, index, total)
-                mass = usual * (times[index] if counting == RAW else 1)
+                fetch_ahead(blocks, cells, ids, index, total, slot)
+                mass = usual * (times[np.uint64(index)] if counting == RAW else 1)
                 if counting & 3 != BINARY and counting != RAW:
                     mass = mass_of(times[index], scale, weight, counting)
-                if not _add(blocks, cells, used, ids[index], slot, count, mass):
+                if not _add(blocks, cells, used, ids[np.uint64(index)], slot, count, mass):
+                    masses[slot] += added
                     return behind + index
-                masses[slot] += mass
+                added += mass
+            masses[max(slot, 0)] += added
     return labels * total
 
 
 @kernel
 def _add_cells(terms: Ids, listed: Ints, done: int, blocks: Ids, cells: Ints, used: Ints) -> int:
     for index in range(done, len(terms)):
-        fetch_ahead(blocks, cells, terms, index, len(terms))
+        fetch_ahead(blocks, cells, terms, index, len(terms), 0)
         if not _add(blocks, cells, used, terms[index], listed[index, SLOT], listed[index, COUNT], listed[index, MASS]):
             return index
     return len(terms)
@@ -151,13 +161,17 @@ def _holds(terms: Ids, listed: Ints, blocks: Ids, cells: Ints) -> bool:
 
 
 @kernel
-def _gather(terms: Ints, blocks: Ids, cells: Ints, listed: Ints) -> None:
+def _gather(terms: Ids, blocks: Ids, cells: Ints, sizes: Ids, parts: Ints) -> int:
+    """Copy the terms' cells to the columns of `parts`, (3, cells or more), and their sizes. Returns how many."""
     filled = 0
-    for term in terms:
-        for cell in range(blocks[term, START], blocks[term, START] + blocks[term, SIZE]):
+    for index in range(len(terms)):
+        fetch_ahead(blocks, cells, terms, index, len(terms), 0)
+        start, sizes[index] = blocks[terms[index], START] + 0, blocks[terms[index], SIZE]
+        for cell in range(start, start + sizes[index]):
             for part in range(3):
-                listed[filled, part] = cells[cell, part]
+                parts[part, np.uint64(filled)] = cells[np.uint64(cell), part]
             filled += 1
+    return filled
 
 
 class Cells:
@@ -199,9 +213,11 @@ class Cells:
 
     def listed(self, terms: Ints) -> Ints:
         """These terms' cells, one term after another."""
-        listed = np.empty((int(self.blocks[terms, SIZE].sum()), 3), np.int64)
-        _gather(terms, self.blocks, self.cells, listed)
-        return listed
+        return np.ascontiguousarray(self._gathered(terms, int(self.blocks[terms, SIZE].sum()))[1].T)
+
+    def _gathered(self, terms: Ints | Ids, most: int) -> tuple[Ids, Ints]:
+        sizes, parts = np.empty(len(terms), np.int32), np.empty((3, most), np.int64)
+        return sizes, parts[:, : _gather(terms.astype(np.int32, copy=False), self.blocks, self.cells, sizes, parts)]
 
     def translated(self, ids: Ids, slots: Ids) -> tuple[Ids, Ints]:
         """All cells as (terms, cells), in another tally's ids and slots."""
@@ -227,11 +243,16 @@ class Cells:
         if (slots != np.arange(len(slots))).any():  # spare room holds anything, hence the clipping
             self.cells[: self.filled, SLOT] = slots.take(self.cells[: self.filled, SLOT], mode="clip")
 
-    def arrays(self, terms: Ints, kept: np.ndarray) -> Arrays:
-        """The cells of the terms where `kept`, for a vocabulary of these terms in this order."""
-        listed = self.listed(terms[kept])
-        parts = {"slots": listed[:, SLOT], "counts": listed[:, COUNT], "masses": listed[:, MASS]}
-        return {"sizes": self.blocks[terms, SIZE] * kept, **parts, "totals": self.masses}
+    def arrays(self, terms: Ids) -> Arrays:
+        """For a vocabulary of these terms in this order; 0 stands for one that has no cells."""
+        sizes, parts = self._gathered(terms, int(self.blocks[:, SIZE].sum()))
+        return {
+            "sizes": sizes,
+            "slots": parts[SLOT],
+            "counts": parts[COUNT],
+            "masses": parts[MASS],
+            "totals": self.masses,
+        }
 
     def restore(self, arrays: Arrays) -> None:
         sizes, slots = arrays["sizes"], arrays["slots"]

@@ -236,10 +236,11 @@ class TextColumn(Column):
 
     def _arrays(self, kept: Flags) -> Arrays:
         ids, ordered, spellings = self.vocabulary.canonical(kept)
-        arrays = {"keys": ordered, "spellings": spellings, **self.cells.arrays(ids, kept[ids])}
+        ids = ids if kept[1:].all() else ids * kept[ids]
+        arrays = {"keys": ordered, "spellings": spellings, **self.cells.arrays(ids)}
         if self.correction.filled:
             self.correction.hold(len(kept))
-            arrays |= {f"correction/{name}": part for name, part in self.correction.arrays(ids, kept[ids]).items()}
+            arrays |= {f"correction/{name}": part for name, part in self.correction.arrays(ids).items()}
         return arrays
 
     def restore(self, arrays: Arrays) -> None:

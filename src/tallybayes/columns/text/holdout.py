@@ -117,7 +117,7 @@ def held_out_features(
             for band in range(BANDS):
                 sizes[band] = 0.0
             for index in range(bounds[row], bounds[row + 1]):
-                fetch_ahead(blocks, cells, ids, index, total)
+                fetch_ahead(blocks, cells, ids, index, total, 0)
                 prefetch(known, ids[np.uint64(min(index + 12, total - 1))])
                 term, repeats, link = np.uint32(ids[np.uint64(index)]), times[np.uint64(index)], 1
                 if is_alone:

@@ -172,7 +172,7 @@ def derive(
         prefetch(places, ids[np.uint64(min(index + 24, len(ids) - 1))])
         if places[term] >> 16 >= epoch:
             continue
-        fetch_ahead(blocks, cells, ids, index, len(ids))
+        fetch_ahead(blocks, cells, ids, index, len(ids), 0)
         own = cells[blocks[term, START] : blocks[term, START] + blocks[term, SIZE]]
         factor = factors[term] if len(factors) else 1.0
         if len(own) == 0 or factor == 0:
