@@ -1,5 +1,6 @@
 """Accuracy, calibration and decisions on text."""
 
+from collections.abc import Iterator
 from statistics import fmean
 
 import numpy as np
@@ -22,11 +23,12 @@ from benchmarks.metrics import accuracy, calibration_error, calibration_floor, m
 from benchmarks.peers import native, scikit
 from benchmarks.product import fit
 from benchmarks.session import Session
-from tallybayes import InputError
+from tallybayes import InputError, NaiveBayes
 
 FEW_ROW_SETS = ("chnsenticorp", "enron_spam", "mr_polarity", "sms_spam", "thucnews_titles", "waimai")
 SKEWED_SETS = ("enron_spam", "mr_polarity", "thucnews_titles", "waimai")
 PRECISIONS = {"enron_spam": 0.99, "sms_spam": 0.95}
+FRESH = "fresh fit"
 
 
 def score_peers(corpus: Corpus, session: Session) -> Results:
@@ -116,6 +118,41 @@ def fifty_rows(session: Session) -> None:
     if scores:
         markdown.results("Macro-F1, %", scores | {"**mean**": mean_row(scores)}, two_places)
         markdown.targets(at_least(f"Mean macro-F1 of {len(scores)} sets", mean_row(scores)["default"], 66))
+
+
+def grown_models(train: Rows) -> Iterator[tuple[str, NaiveBayes]]:
+    yield FRESH, fit(train)
+    for start, name in ((1, "from one row"), (50, "from 50")):
+        first, rest = train[:start], train[start:]
+        model = fit(first) if start > 1 else NaiveBayes().learn_one(first.texts[0], first.labels[0])
+        yield name, model.partial_fit(rest.texts, rest.labels)
+        yield f"{name}, retuned", model.retune(train.texts, train.labels)
+
+
+def growing(session: Session) -> None:
+    """A model that grows.
+
+    One model starts from a single row, with the built-in mix, and one is tuned on 50. `partial_fit` grows each to the
+    first 5,000 training rows, or to all if there are fewer. Each is scored as it is and after `retune` on those rows,
+    beside a fresh fit on them.
+    """
+    scores, errors = {}, {}
+    for corpus in session.corpora():
+        tops = {name: top_label(model, corpus.test) for name, model in grown_models(corpus.train[:5000])}
+        scores[corpus.name] = {name: 100 * float(correct.mean()) for name, (_, correct) in tops.items()}
+        errors[corpus.name] = {name: calibration_error(*top) for name, top in tops.items()}
+    if not scores:
+        return
+    markdown.results("Accuracy, %", scores | {"**mean**": mean_row(scores)}, two_places)
+    markdown.results("Calibration error, %", errors | {"**mean**": mean_row(errors)}, two_places)
+    for name in ("from one row", "from 50"):
+        lost = [row[FRESH] - row[name] for row in scores.values()]
+        added = mean_row(errors)[name] - mean_row(errors)[FRESH]
+        markdown.targets(
+            at_most(f"Points below a fresh fit, {name}, mean", fmean(lost), 1),
+            at_most(f"Points below a fresh fit, {name}, worst set", max(lost), 1),
+            at_most(f"Calibration error above a fresh fit's, {name}, mean", added, 1),
+        )
 
 
 def claim_and_truth(trainings: list[Rows], test: Rows) -> dict[str, float]:
@@ -268,4 +305,4 @@ def samplers(session: Session) -> None:
         markdown.results("Log loss", loss | {"**mean**": mean_row(loss)})
 
 
-SECTIONS = [text, fifty_rows, estimate, multi_label, thresholds, pruning, samplers]
+SECTIONS = [text, fifty_rows, growing, estimate, multi_label, thresholds, pruning, samplers]
