@@ -233,9 +233,10 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         """The label of a text, or of a table's row as a dict."""
         return self._model.predict_one(row)
 
-    def decide(self, X: Any, *, top: int = 0, priors: Any = None) -> Verdicts:
+    def decide(self, X: Any, *, top: int = 0, probabilities: bool = False, priors: Any = None) -> Verdicts:
         """Each row's label, its probability and whether the model abstains; with `top`, its likeliest labels too."""
-        return join_verdicts([self._model.decide(rows, priors, top=top) for rows in row_batches(X, self._model)])
+        model, batches = self._model, row_batches(X, self._model)
+        return join_verdicts([model.decide(rows, priors, top=top, probabilities=probabilities) for rows in batches])
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The share of rows whose label, or whole set of labels, is right."""

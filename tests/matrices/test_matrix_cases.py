@@ -197,3 +197,23 @@ def test_a_pandas_column_keeps_its_declared_type():
     columns = NaiveBayes().fit(table, np.arange(30) // 15).info()["columns"]
 
     assert [column["kind"] for column in columns] == ["category", "number", "category", "date"]
+
+
+@pytest.mark.parametrize(
+    ("options", "own"),
+    [({"binarize": 1}, "bernoulli"), ({"norm": True}, "complement"), ({"var_smoothing": 0.1}, "gaussian")],
+)
+def test_an_option_of_another_variant_is_refused(options, own):
+    matrix, labels = np.array([[0.0, 2.0], [3.0, 1.0]]), ["a", "b"]
+
+    assert NaiveBayes(own, columns=Matrix(**options)).fit(matrix, labels).predict(matrix).tolist() == labels
+    with pytest.raises(InputError, match=f"no use for {next(iter(options))}.*{own}"):
+        NaiveBayes("multinomial", columns=Matrix(**options)).fit(matrix, labels)
+
+
+def test_verdicts_hold_every_probability_when_asked():
+    matrix = np.array([[0.0, 2.0], [3.0, 1.0]])
+    model = NaiveBayes("multinomial").fit(matrix, ["a", "b"])
+
+    assert model.decide(matrix).probabilities is None
+    assert model.decide(matrix, probabilities=True).probabilities.tolist() == model.predict_proba(matrix).tolist()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tallybayes.errors import InputError
+from tallybayes.columns.options import brief, check_title, whole_number
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,21 +22,3 @@ class Category:
 
     def __repr__(self) -> str:
         return brief(self)
-
-
-def whole_number(name: str, value: object, least: int, most: int) -> int:
-    if not hasattr(value, "__index__") or not least <= value.__index__() <= most:
-        raise InputError(f"{name} is {value!r}. Give a whole number from {least} to {most:,}.")
-    return value.__index__()
-
-
-def check_title(title: object) -> None:
-    if not isinstance(title, str | None):
-        raise InputError(f"title is {title!r}. Give a string, or None for the column's own name.")
-
-
-def brief(options: object) -> str:
-    """A call that makes these options, naming only those that were changed."""
-    usual = vars(type(options)())
-    changed = [f"{name}={value!r}" for name, value in vars(options).items() if value != usual[name]]
-    return f"{type(options).__name__}({', '.join(changed)})"

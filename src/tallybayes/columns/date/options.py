@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tallybayes.columns.category.options import brief, check_title
+from tallybayes.columns.options import brief, check_title
 from tallybayes.errors import InputError, listed
 
 PARTS = ("date", "month", "weekday", "hour")

@@ -8,10 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from tallybayes.columns.options import brief, changed
 from tallybayes.columns.table import MATRIX, RESHAPE, Table
 from tallybayes.errors import InputError, listed
 
 FORMS = ("sparse", "dense")
+_VARIANT_OF = {
+    "binarize": "bernoulli",
+    "norm": "complement",
+    "var_smoothing": "gaussian",
+    "shared_floor": "gaussian",
+    "form": "auto",
+}
 _NARROW = 100  # up to so many columns, the tuning can afford to weigh each one
 _NARROW_NAMED = 500  # named columns are worth a slower fit, for their reasons and scorecard
 _MOSTLY_ZERO = 0.3  # the share of cells that aren't 0, below which their presence says more than their spread
@@ -61,8 +69,7 @@ class Matrix:
             object.__setattr__(self, name, value)
 
     def __repr__(self) -> str:
-        usual = vars(Matrix())
-        return f"Matrix({', '.join(f'{name}={value!r}' for name, value in vars(self).items() if value != usual[name])})"
+        return brief(self)
 
     def name_of(self, column: int) -> str:
         return self.names[column] if self.names else f"x{column}"
@@ -70,7 +77,9 @@ class Matrix:
 
 def settle_matrix(table: Table, requested: Any, variant: str) -> dict[str, Matrix] | None:
     """The one column that reads all of a table's numbers, or None if its columns are better taken one by one."""
-    if isinstance(requested, Mapping) and list(requested) == [MATRIX]:  # as a loaded model has its columns
+    if isinstance(requested, Matrix):
+        _check_suits(requested, variant)
+    elif isinstance(requested, Mapping) and list(requested) == [MATRIX]:  # as a loaded model has its columns
         requested = requested[MATRIX]
     if table.is_plain and (isinstance(requested, Matrix) or (requested is None and table.holds_numbers())):
         raise InputError(f"The rows are single values, where a matrix has two dimensions. {RESHAPE}")
@@ -84,6 +93,14 @@ def settle_matrix(table: Table, requested: Any, variant: str) -> dict[str, Matri
     if variant == "auto" and form is None:
         form = "sparse" if _share_filled(table.as_matrix(requested.names, None)) < _MOSTLY_ZERO else "dense"
     return {MATRIX: replace(requested, form=form, width=requested.width or table.width)}
+
+
+def _check_suits(options: Matrix, variant: str) -> None:
+    for name in changed(options):
+        if _VARIANT_OF.get(name, variant) != variant:
+            raise InputError(
+                f"The variant {variant!r} has no use for {name}. Leave it out, or use {_VARIANT_OF[name]!r}."
+            )
 
 
 def _most_singly(table: Table, variant: str) -> int:

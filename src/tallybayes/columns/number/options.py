@@ -7,7 +7,7 @@ from itertools import pairwise
 from numbers import Real
 from typing import Any
 
-from tallybayes.columns.category.options import brief, check_title, whole_number
+from tallybayes.columns.options import brief, check_title, whole_number
 from tallybayes.errors import InputError, listed
 
 METHODS = ("gaussian", "bins")
