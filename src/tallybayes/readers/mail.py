@@ -42,18 +42,23 @@ def read_rows(stream: Stream) -> Iterator[tuple[str, ...]]:
     is_mbox = stream.suffix == ".mbox" or (stream.suffix != ".eml" and bool(_MBOX_LINE.match(stream.head)))
     for number, data in enumerate(_messages(stream, is_mbox), 1):
         origin = f"{stream.name}#{number}" if is_mbox else stream.name
-        try:
-            message = email.message_from_bytes(_BETWEEN_WORDS.sub(b"?= =?", data.removeprefix(BOM_UTF8).lstrip()))
-            charset = stream.options.encoding or next(filter(None, map(_charset, message.walk())), None)
-            headers = {key.lower(): value for key, value in message.raw_items()}
-            subject, sender = (_header(headers.get(key, ""), charset) for key in ("subject", "from"))
-            body = _body(message, stream.options.encoding, limits.MAIL_NESTING)
-        except RecursionError:
-            raise InputError(
-                f"{origin} is nested deeper than the limit of {limits.MAIL_NESTING} parts "
-                f"or {limits.HTML_NESTING:,} HTML tags. Leave that message out."
-            ) from None
-        yield tuple(map(well_formed, (origin, subject, sender, re.sub(r"\r\n?", "\n", body))))
+        yield well_formed(origin), *read_message(data, origin, stream.options.encoding)
+
+
+def read_message(data: bytes, origin: str, encoding: str | None = None) -> tuple[str, ...]:
+    """The subject, sender and body. `origin` names the message in an error."""
+    try:
+        message = email.message_from_bytes(_BETWEEN_WORDS.sub(b"?= =?", data.removeprefix(BOM_UTF8).lstrip()))
+        charset = encoding or next(filter(None, map(_charset, message.walk())), None)
+        headers = {key.lower(): value for key, value in message.raw_items()}
+        subject, sender = (_header(headers.get(key, ""), charset) for key in ("subject", "from"))
+        body = _body(message, encoding, limits.MAIL_NESTING)
+    except RecursionError:
+        raise InputError(
+            f"{origin} is nested deeper than the limit of {limits.MAIL_NESTING} parts "
+            f"or {limits.HTML_NESTING:,} HTML tags. Leave that message out."
+        ) from None
+    return tuple(map(well_formed, (subject, sender, re.sub(r"\r\n?", "\n", body))))
 
 
 def _messages(stream: Stream, is_mbox: bool) -> Iterator[bytes]:

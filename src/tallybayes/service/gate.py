@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from tallybayes.errors import InputError
 from tallybayes.limits import MB
-from tallybayes.service import bodies, guard, options
+from tallybayes.service import bodies, guard, mail, options
 from tallybayes.service.refusal import Refusal
 from tallybayes.service.replica import log
 from tallybayes.service.worker import Worker, log_fault
@@ -39,8 +39,10 @@ class Gate:
             headers, answer = dict(scope["headers"]), None
             guard.check(worker.options, scope["method"], path, headers)
             if scope["method"] == "POST" and path in _MOST_BYTES:
-                guard.check_content_type(headers)
+                kind = guard.checked_content_type(headers)
                 scope[BODY] = await _read_body(receive, headers, _MOST_BYTES[path])
+                if kind == guard.MAIL:
+                    scope[BODY] = await asyncio.to_thread(mail.as_json, path, scope["query_string"], scope[BODY])
                 if path == "/predict":  # FastAPI's routing alone costs more than a prediction
                     answer = worker.predict_quickly(scope[BODY])
             status = await (self._pass_on(scope, receive, send) if answer is None else _reply(send, 200, answer))

@@ -12,6 +12,8 @@ from tallybayes.service.refusal import Refusal
 
 Headers = dict[bytes, bytes]
 
+MAIL = b"message/rfc822"
+
 _PAGES = ("/", "/docs")
 _CHANGES = ("/learn", "/forget")
 
@@ -35,10 +37,14 @@ def check(options: Options, method: str, path: str, headers: Headers) -> None:
         _check_token(options.token, headers.get(b"authorization", b""))
 
 
-def check_content_type(headers: Headers) -> None:
-    """A browser sends JSON to another site only after asking, and this service never agrees."""
-    if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
-        raise Refusal(415, "The body must be JSON. Send the header Content-Type: application/json.")
+def checked_content_type(headers: Headers) -> bytes:
+    """A browser sends these types to another site only after asking, and this service never agrees."""
+    kind = headers.get(b"content-type", b"").partition(b";")[0].strip().lower()
+    if kind not in (b"application/json", MAIL):
+        raise Refusal(
+            415, "The body must be JSON or a mail. Send the header Content-Type: application/json, or message/rfc822."
+        )
+    return kind
 
 
 @lru_cache(64)

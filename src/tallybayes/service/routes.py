@@ -12,7 +12,7 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from tallybayes import __version__
-from tallybayes.service import bodies, metrics
+from tallybayes.service import bodies, guard, mail, metrics
 from tallybayes.service.gate import BODY, Gate, as_refusal
 from tallybayes.service.page import front_page
 from tallybayes.service.worker import Worker
@@ -21,7 +21,7 @@ _PROBLEMS = {
     400: "The body isn't JSON",
     403: "The caller is another site's page or uses an unknown name for the service, or learning is off",
     413: "The request is past a limit",
-    415: "The content type isn't application/json",
+    415: "The content type isn't application/json or message/rfc822",
     422: "The model can't use these rows or labels",
 }
 _CHANGE_PROBLEMS = _PROBLEMS | {
@@ -54,13 +54,17 @@ def make_app(worker: Worker) -> Gate:
 
     def post(path: str, takes: type[bodies.Request], gives: type, *, changes: bool = False) -> Any:
         problems = _CHANGE_PROBLEMS if changes else _PROBLEMS
-        body = {"required": True, "content": {"application/json": {"schema": takes.model_json_schema()}}}
+        content = {"application/json": {"schema": takes.model_json_schema()}, guard.MAIL.decode(): {}}
+        query = [
+            {"name": name, "in": "query", "description": "only with a raw mail", "schema": {"type": "string"}}
+            for name in mail.QUERIES[path]
+        ]
         return app.post(
             path,
             response_model=gives,
             responses={status: {"model": bodies.Problem, "description": text} for status, text in problems.items()},
             dependencies=[Depends(HTTPBearer(auto_error=False))] if changes else [],  # the gate checks the token
-            openapi_extra={"requestBody": body},
+            openapi_extra={"requestBody": {"required": True, "content": content}, "parameters": query},
         )
 
     @post("/predict", bodies.PredictRequest, bodies.Predictions)
