@@ -76,6 +76,11 @@ class Labeller:
         names = [*targets, self.roles.weights, self.roles.groups, *self._learnt]
         return list(filter(None, names))
 
+    def used(self, expected: Iterable[str]) -> list[str] | None:
+        """Every column that may be read, given those that are expected, or None if any may."""
+        recalled = filter(None, map(self._recalled.get, ("weights", "groups")))
+        return [*expected, *recalled, PLAIN] if self._learnt else None
+
     def __call__(self, batch: pa.RecordBatch, label: str | None = None) -> tuple[pa.RecordBatch, Examples]:
         """The rows that have a label, untouched and as examples. `label` stands in for the target."""
         found = self.found = self._find(batch.schema.names, needs_target=label is None)
@@ -154,8 +159,9 @@ class Labelled:
             raise InputError("The label is blank. Give the name of a class.")
         self.labeller = Labeller(roles, model)
         expect = [*self.labeller.expected(), *expect]
+        used = self.labeller.used(expect)
         groups = [[path] for path in paths] if len(labels) > 1 else [paths]
-        self.sources = [read(group, expect=expect, **reading) for group in groups]
+        self.sources = [read(group, expect=expect, used=used, **reading) for group in groups]
         self._labels: Sequence[str | None] = labels or [None]
         self.label: str | None = None  # of the input being read, if it is all one class
 

@@ -134,3 +134,17 @@ def test_a_threshold_is_chosen_in_training_or_later(run, model, aim):
 def test_a_bad_decision_is_refused(run, model, trained, flags, said):
     assert said in run.refusal("decision", model, *flags.split())
     assert model.read_bytes() == trained
+
+
+def test_inputs_may_differ_only_in_columns_that_the_model_doesnt_read(run):
+    run.train("text,team,times\nwin cash,spam,1\nlunch,ham,2\n", "--target", "team", "--weights", "times")
+    plain = run.save("plain.csv", "text,team,times\nfree prize,spam,1\n")
+    wide = run.save("wide.csv", "note,Text,team,times\nseen,meeting,ham,3\n")
+    run("learn", "m.tally", plain, wide)
+    assert run.json("info", "m.tally")["rows"] == 7
+    run("forget", "m.tally", wide, plain)
+    assert run.json("info", "m.tally")["rows"] == 3
+
+    unweighed = run.save("unweighed.csv", "text,team\nhello,ham\n")
+    assert "adds 'times'" in run.refusal("learn", "m.tally", unweighed, plain)
+    assert "adds 'note'" in run.refusal("train", plain, wide, "--target", "team", "-o", "new.tally")

@@ -35,11 +35,13 @@ def read(
     header: bool | None = None,
     sheet: str | int | None = None,
     expect: Iterable[str] = (),
+    used: Iterable[str] | None = None,
 ) -> "Source":
     """The rows of files, folders or standard input ("-"), as Arrow batches.
 
     An option left as None is worked out from each input. `sheet` is a name or a number from 1.
     `expect` names columns that the caller hopes to find, which helps to find the header and the sheet.
+    If `used` names all the columns that matter, the inputs may differ in the others.
     """
     if format not in (None, *READ_FORMATS):
         raise InputError(f"There is no format {format!r} to read. Choose one of: {listed(READ_FORMATS)}.")
@@ -50,20 +52,20 @@ def read(
     delimiter = "\t" if delimiter in (r"\t", "tab") else delimiter
     if delimiter and set(delimiter) & set('"\r\n\0'):
         raise InputError(f"{delimiter!r} can't separate cells. Give a delimiter such as ',' or 'tab'.")
-    return Source(as_paths(inputs), Options(format, encoding, delimiter, header, sheet, tuple(expect)))
+    return Source(as_paths(inputs), Options(format, encoding, delimiter, header, sheet, tuple(expect)), used)
 
 
 class Source:
     """Batches of bounded size with the first input's columns. An input with no rows gives one empty batch."""
 
-    def __init__(self, paths: list[str], options: Options) -> None:
+    def __init__(self, paths: list[str], options: Options, used: Iterable[str] | None = None) -> None:
         if not paths:
             raise InputError("There is nothing to read. Give a file, a folder, or - for standard input.")
         for path in paths:
             if path != "-" and not Path(path).exists():
                 raise InputError(f"There is no file or folder {path}. Check its name and the current folder.")
         self.paths = paths
-        self._options = options
+        self._options, self._used = options, None if used is None else list(used)
         self._folders = {path: Folder(Path(path), options) for path in paths if path != "-" and Path(path).is_dir()}
         sizes = [self._size(path) for path in paths]
         self.total_bytes = None if None in sizes else sum(filter(None, sizes))
@@ -100,7 +102,7 @@ class Source:
             for batch, position in self._batches_of(path):
                 _check_names(batch.schema.names, path)
                 first = first or batch.schema
-                yield _lined_up(batch, path, first, self.paths[0]), done + position
+                yield _lined_up(batch, path, first, self.paths[0], self._used), done + position
             done += self._size(path) or 0
 
     def _batches_of(self, path: str) -> Iterator[tuple[pa.RecordBatch, int]]:
@@ -124,14 +126,20 @@ def _is_list(field: pa.Field) -> bool:
     return bool(field.type.num_fields)
 
 
-def _lined_up(batch: pa.RecordBatch, path: str, first: pa.Schema, first_path: str) -> pa.RecordBatch:
-    """The batch with the first input's column names and order. Only an origin column may be absent."""
+def _lined_up(
+    batch: pa.RecordBatch, path: str, first: pa.Schema, first_path: str, used: list[str] | None
+) -> pa.RecordBatch:
+    """The batch with the first input's column names and order. Only a column that doesn't matter may be absent."""
+
+    def matters(field: pa.Field) -> bool:
+        return not is_origin(field) and (used is None or find_column(field.name, used) is not None)
+
     if batch.schema == first:
         return batch
     names = batch.schema.names
     found = {field.name: find_column(field.name, names) for field in first}
-    missing = [field.name for field in first if not found[field.name] and not is_origin(field)]
-    extra = [field.name for field in batch.schema if field.name not in found.values() and not is_origin(field)]
+    missing = [field.name for field in first if not found[field.name] and matters(field)]
+    extra = [field.name for field in batch.schema if field.name not in found.values() and matters(field)]
     if missing or extra:
         faults = [f"{verb} {listed(odd)}" for verb, odd in (("lacks", missing), ("adds", extra)) if odd]
         raise InputError(
