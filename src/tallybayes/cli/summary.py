@@ -53,6 +53,8 @@ def _since(rows: float) -> str:
 def _facts(info: dict[str, Any]) -> Iterator[str]:
     if info["estimated_accuracy"] is not None and len(info["classes"]) > 1:
         what = "whole sets of labels, on held-out rows" if info["multilabel"] else "on held-out rows"
+        if not info["multilabel"] and any(decision_lines(info)):
+            what = "of the likeliest class, on held-out rows; `evaluate` measures the decision below"
         yield f"Estimated accuracy: {styled(format(info['estimated_accuracy'], '.1%'), bold=True)} ({what})"
     if info["rows_since_tuning"]:
         yield f"Tuning: {_since(info['rows_since_tuning'])}"

@@ -47,6 +47,8 @@ def compiling_all_at_once() -> Iterator[None]:
         with event.install_listener("numba:compile", Announcer()):
             yield
         for companion in companions:
+            if companion.poll() is None:
+                console.note("This command is done. Compiling for the others, so that they needn't.")
             companion.wait()
     finally:
         for companion in companions:
