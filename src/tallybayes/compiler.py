@@ -1,12 +1,18 @@
-"""Two changes to how numba works, which halve the first run and every later start.
+"""How numba builds and keeps our kernels, changed so that the first run and every later start are shorter.
 
-Both lean on numba's private names, so pyproject.toml bounds its version by those that the tests have passed with.
+This leans on numba's private names, so pyproject.toml bounds its version by those that the tests have passed with.
 """
 
+import os
+import stat
+import tempfile
+from contextlib import suppress
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from numba.core.caching import FunctionCache
+from numba.core import config
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
@@ -17,6 +23,20 @@ class LightCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         with self._guard_against_spurious_io_errors():
             return self._load_overload(sig, target_context)
+
+
+def cache_for(function: Any) -> LightCache | NullCache:
+    """Where numba would keep it; if none of those folders can be written, in a private temporary one."""
+    with suppress(RuntimeError):
+        return LightCache(function)
+    with suppress(RuntimeError, OSError, AttributeError):  # Windows has no getuid
+        folder = Path(tempfile.gettempdir(), f"tallybayes-{os.getuid()}")
+        folder.mkdir(0o700, exist_ok=True)
+        # The cache holds code, so no other user may have been able to write to it.
+        if (found := folder.lstat()).st_uid == os.getuid() and found.st_mode == stat.S_IFDIR | 0o700:
+            vars(config)["CACHE_DIR"] = str(folder)
+            return LightCache(function)
+    return NullCache()
 
 
 class _UnbuiltLibrary(JITCodeLibrary):

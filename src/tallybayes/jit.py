@@ -3,7 +3,6 @@
 import sys
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -16,7 +15,7 @@ from numba.core import cgutils, config
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from tallybayes.compiler import LightCache, StepCompiler
+from tallybayes.compiler import StepCompiler, cache_for
 
 Bytes = NDArray[np.uint8]
 Ids = NDArray[np.int32]
@@ -37,8 +36,7 @@ def kernel(function: Function) -> Function:
     # numba names its cache after the function, and notices edits to that function's file alone.
     function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
     dispatcher = njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder can be written
-        dispatcher._cache = LightCache(function)
+    dispatcher._cache = cache_for(function)
     return dispatcher
 
 
