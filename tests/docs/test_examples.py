@@ -5,8 +5,12 @@ import doctest
 import pytest
 from manual import PAGES, blocks, name
 
+SLOW = {"docs/spark.md": pytest.mark.slow}  # it starts a Spark of its own
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=name)
+
+@pytest.mark.parametrize(
+    "page", [pytest.param(page, marks=SLOW.get(name(page), ())) for page in PAGES if blocks(page, "pycon")], ids=name
+)
 def test_examples_give_what_they_show(page, monkeypatch):
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     runner, names, failures = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS), {}, []

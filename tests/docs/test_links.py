@@ -24,4 +24,5 @@ def resolves(page, link):
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_relative_links_and_anchors_resolve(page):
     links = map(urlsplit, re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`\n]+`", "", prose(page))))
-    assert [link.geturl() for link in links if not link.scheme and not resolves(page, link)] == []
+    broken = [link.geturl() for link in links if not link.scheme and not resolves(page, link)]
+    assert not broken, f"Broken: {', '.join(broken)}"
