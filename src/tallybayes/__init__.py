@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-from tallybayes.errors import InputError
+from tallybayes.errors import DataWarning, InputError
 
 __version__ = "0.1.0"
 
@@ -24,7 +24,7 @@ _HOMES = {
     "Text": "tallybayes.text.options",
     "tokenize": "tallybayes.text.analyzer",
 }
-__all__ = ["InputError"]
+__all__ = ["DataWarning", "InputError"]
 __all__.extend(_HOMES)
 
 

@@ -10,11 +10,20 @@ from tallybayes.columns.text.selection import Corpus
 from tallybayes.errors import InputError, listed
 from tallybayes.model import storage
 from tallybayes.model.storage import State
+from tallybayes.text import keys
 from tallybayes.text.options import SELECTIONS
 
-_LEAST_TERM_BYTES = 12
+_TERM_BYTES, _CELL_BYTES = 9, 6
+# For each view, how much of a term's merit is its own: the longer ones repeat what their parts say.
+_WORTH = np.array(
+    [3.0 if view < keys.LEAD else 1.0 if view in (keys.LEAD, keys.PAIR) else 0.4 for view in range(keys.VIEWS)]
+)
 _TRIES = 12
 _REMEMBERED_ROWS = 128
+
+
+def _sizes(corpus: Corpus) -> np.ndarray:
+    return _TERM_BYTES + _CELL_BYTES * corpus.sizes
 
 
 def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int | None, by: str) -> State:
@@ -30,6 +39,11 @@ def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int |
     if not corpora:
         raise InputError("This model has no text column, so it has no terms to prune. Use it as it is.")
     merits = [corpus.rate(by)[1] for corpus in corpora]
+    if max_bytes is not None:  # a term that every class has takes the room of many that one class has
+        merits = [
+            own * _WORTH[corpus.vocabulary.views()] / _sizes(corpus)
+            for own, corpus in zip(merits, corpora, strict=True)
+        ]
 
     def keeping(terms: int) -> State:
         tally = state.tally.copy()
@@ -41,11 +55,12 @@ def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int |
     terms = min(max_terms or np.inf, max(len(own) for own in merits))
     if max_bytes is None:
         return keeping(int(terms))
-    terms = min(terms, max_bytes // _LEAST_TERM_BYTES + 1)
+    bytes_so_far = [np.cumsum(_sizes(corpus)[np.argsort(-own)]) for own, corpus in zip(merits, corpora, strict=True)]
+    terms = min(terms, max(int(np.searchsorted(sizes, max_bytes)) for sizes in bytes_so_far) + 1)
     for attempt in range(_TRIES):
         slim = keeping(max(int(terms), 1))
         size = len(storage.to_bytes(slim))
         if size <= max_bytes:
             return slim
-        terms *= max_bytes / size * 0.97 ** (attempt + 1) ** 2
+        terms *= max_bytes / size * 0.99 ** (attempt + 1) ** 2
     raise InputError(f"Even with its terms pruned, this model takes {size:,} bytes. Raise max_bytes.")

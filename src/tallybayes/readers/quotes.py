@@ -65,7 +65,8 @@ def hides_rows(text: bytes, edges: Positions, separator: str, width: int) -> boo
     data = np.frombuffer(text, np.uint8)
     ends = np.flatnonzero(data[:-1] == ord("\n"))
     joins = np.flatnonzero(is_quoted(ends, edges))
-    if not len(joins):
+    # A line that starts with the separator is indented, not a row; and a quoted header shows a writer that quotes.
+    if not len(joins) or (data[ends[joins] + 1] == ord(separator)).any() or (text[:1] == b'"' and joins[0] > 0):
         return False
     separators = np.flatnonzero(data == ord(separator))
     per_line = np.diff(np.searchsorted(separators, ends), prepend=0, append=len(separators))
