@@ -231,7 +231,7 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
 
     def predict_one(self, row: Any) -> Any:
         """The label of a text, or of a table's row as a dict."""
-        return self._model.predict_one(row)
+        return (self.__dict__.get("model_") or self._model).predict_one(row)
 
     def decide(self, X: Any, *, top: int = 0, probabilities: bool = False, priors: Any = None) -> Verdicts:
         """Each row's label, its probability and whether the model abstains; with `top`, its likeliest labels too."""

@@ -121,6 +121,18 @@ def _as_array(_: Any, utf8: Any) -> Any:
     return types.Array(types.uint8, 1, "C", readonly=True)(utf8), lambda _, __, ___, args: args[0]
 
 
+@intrinsic
+def _choose(_: Any, condition: Any, chosen: Any, other: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        choice = builder.select(*args)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))  # or LLVM may make a branch of it
+        return choice
+
+    kind = types.float64 if isinstance(chosen, types.Float) else types.int64
+    return kind(types.boolean, kind, kind), build
+
+
+choose: Any = _choose  # (condition, chosen, other): without a branch
 as_array: Any = _as_array  # (bytes): the same memory as read-only Bytes
 load8: Any = _load8  # (array, byte offset): eight bytes, the first one lowest
 store8: Any = _store8  # (array, byte offset, word)

@@ -13,6 +13,7 @@ from tallybayes.model.batch import Batch, Stream, each
 from tallybayes.model.core import Core
 from tallybayes.model.decision import Verdicts, join_verdicts, joined
 from tallybayes.model.held_out import HeldOut
+from tallybayes.model.quick import LONGEST
 from tallybayes.model.weights import Weights
 
 Result = TypeVar("Result")
@@ -84,8 +85,8 @@ class Predicting(Core):
 
     def predict_one(self, row: Any) -> Any:
         with self._lock:
-            quick = self._quick_for(row)
-            if quick and self.state.decision.is_likeliest:
+            quick, decision = self._quick or self._quick_for(row), self.state.decision
+            if quick and type(row) is str and len(row) <= LONGEST and not (decision.thresholds or decision.costs):
                 return quick.labels[quick.read(row.encode("utf-8", "surrogatepass"), quick.packed, SCORE)]
             label = self.decide_one(row).labels[0]
         return label.tolist() if isinstance(label, np.generic | np.ndarray) else label

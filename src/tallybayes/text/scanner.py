@@ -1,5 +1,7 @@
 """The tokenizer: UTF-8 to token keys, folding and splitting in one pass. docs/text.md states its rules."""
 
+import numpy as np
+
 from tallybayes.jit import Bytes, Ints, inlined, kernel, load8, low_bytes, low_zeros, step, store8, wrapping_sum
 from tallybayes.text import characters, keys, markup
 from tallybayes.text.characters import DIGIT, FILLER, INVISIBLE, LETTER, LINK, MARK, SPACE, UNSPACED
@@ -38,6 +40,19 @@ def _leading_letters(word: int) -> int:
     # No sum carries between bytes. Each byte's top bit says "a or later" in the first, "past z" in the second.
     letters = wrapping_sum(lower, 0x1F * _ONES) & ~wrapping_sum(lower, 0x05 * _ONES) & ~word
     return low_zeros(~letters & _TOP_BITS) >> 3
+
+
+@inlined
+def _is_han(word: int) -> bool:
+    """Whether the first character is from U+4E00 to U+9FFF."""
+    lead = (word & 0xFF) << 8 | word >> 8 & 0xFF
+    return (lead >= 0xE4B8) & (lead <= 0xE9BF)
+
+
+@inlined
+def _is_unattached(word: int) -> bool:
+    """Whether the first character is surely no mark: Han, a full stop, or a full-width sign such as the comma."""
+    return (word & 0xFF >= 0xE4) & (word & 0xFF <= 0xE9) | (word & 0xFFFF == 0xBCEF) | (word & 0xFFFFFF == 0x8280E3)
 
 
 @inlined
@@ -109,8 +124,8 @@ def _drafted_key(spellings: Ints, start: int, end: int) -> int:
 
 @inlined
 def _emit(tokens: Ints, count: int, key: int, where: int) -> int:
-    tokens[count, KEY] = key
-    tokens[count, PLACE] = where
+    tokens[np.uint64(count), KEY] = key
+    tokens[np.uint64(count), PLACE] = where
     return count + 1
 
 
@@ -210,7 +225,7 @@ def _scan_text(
 ) -> int:
     at, first = origin, count
     while at < end:
-        byte = data[at]
+        byte = data[np.uint64(at)]
         if byte <= 0x20:
             at += 1
             continue
@@ -225,11 +240,14 @@ def _scan_text(
                     count = _emit(tokens, count, low_bytes(word | _CASE_BITS, letters), where)
                     at += letters + (ender <= 0x20)
                     continue
-            elif 0xE5 <= byte <= 0xE9 or (byte == 0xE4 and data[at + 1] >= 0xB8):
-                if 0xE4 <= word >> 24 & 0xFF <= 0xE9 and (count == first or tokens[count - 1, PLACE] & 15 != PADDING):
-                    entry = table[(word & 0x0F) << 12 | (word >> 2) & 0xFC0 | (word >> 16) & 0x3F]
+            elif _is_han(word) and (count == first or tokens[count - 1, PLACE] & 15 != PADDING):
+                begin = at
+                while _is_han(word) & _is_unattached(word >> 24):
+                    entry = table[np.uint64((word & 0x0F) << 12 | (word >> 2) & 0xFC0 | (word >> 16) & 0x3F)]
                     count = _emit(tokens, count, entry >> 8, place(at - origin, at - origin + 3, CHARACTER))
                     at += 3
+                    word = load8(data, at) if at + 8 <= end else 0
+                if at > begin:
                     continue
         entry, start, at = _read(data, at, end, table, html)
         kind = entry & 15

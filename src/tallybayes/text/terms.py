@@ -2,7 +2,19 @@
 
 import numpy as np
 
-from tallybayes.jit import Ids, Ints, high_bits, inlined, kernel, low_bytes, low_zeros, prefetch, scramble, step
+from tallybayes.jit import (
+    Ids,
+    Ints,
+    choose,
+    high_bits,
+    inlined,
+    kernel,
+    low_bytes,
+    low_zeros,
+    prefetch,
+    step,
+    wrapping_product,
+)
 from tallybayes.text import keys
 from tallybayes.text.scanner import ASIDE, KEY, PLACE
 
@@ -10,8 +22,8 @@ from tallybayes.text.scanner import ASIDE, KEY, PLACE
 # filled, and `slots` is a hash table whose entries are the high half of a hash beside an id, or 0.
 TERMS_USED, SPELT_USED = 0, 1
 _LOW_HALF = 0xFFFFFFFF
-_AHEAD = 20  # lookups in flight: enough to hide two trips to main memory
-_CACHED_TERMS = 1 << 17  # a smaller vocabulary stays in the processor's caches
+_AHEAD = 20  # loads in flight: enough to hide a trip to main memory
+_BLOCK = 128  # keys that are looked up together
 
 # Bits of `views`, above the shortest and the longest n-gram (four bits each).
 RICH, LENGTH = 1 << 8, 1 << 9
@@ -37,51 +49,74 @@ def _same_spelling(spelt: Ints, at: int, spellings: Ints, other: int) -> bool:
     return True
 
 
+@inlined
+def _digest(key: int, spellings: Ints) -> int:
+    """Fibonacci hashing: only the high bits are any good."""
+    return wrapping_product(keys.identity(key, spellings), -0x61C8864680B583EB)
+
+
+@inlined
+def _probe(key: int, spellings: Ints, slots: Ints, known: Ints, spelt: Ints, used: Ints, learn: bool) -> int:
+    digest, mask = _digest(key, spellings), len(slots) - 1
+    at = high_bits(digest, 64 - low_zeros(len(slots)))
+    while slots[np.uint64(at)] != 0:
+        slot = slots[np.uint64(at)]
+        if (slot ^ digest) >> 32 == 0:
+            term = slot & _LOW_HALF
+            other = known[np.uint64(term)]
+            if keys.is_long(key):
+                if keys.is_long(other) and _same_spelling(spelt, other & keys.PAYLOAD, spellings, key & keys.PAYLOAD):
+                    return term
+            elif other == key:
+                return term
+        at = (at + 1) & mask
+    if not learn:
+        return 0
+    term = used[TERMS_USED]
+    used[TERMS_USED] += 1
+    if keys.is_long(key):
+        source, free = key & keys.PAYLOAD, used[SPELT_USED]
+        used[SPELT_USED] += keys.spelling_words(spellings, source)
+        for word in range(used[SPELT_USED] - free):
+            spelt[free + word] = spellings[source + word]
+        key = keys.LONG_WORD << keys.VIEW_SHIFT | free
+    known[np.uint64(term)], slots[np.uint64(at)] = key, digest & ~_LOW_HALF | term
+    return term
+
+
 @kernel
 def resolve(
     wanted: Ints, spellings: Ints, slots: Ints, known: Ints, spelt: Ints, used: Ints, learn: bool, ids: Ids
 ) -> None:
-    """Find each wanted key's id. A new key gets the next id if `learn`, where the caller made room; otherwise 0."""
-    shift, mask, count = 64 - low_zeros(len(slots)), len(slots) - 1, len(wanted)
-    is_large = used[TERMS_USED] > _CACHED_TERMS
-    for ahead in range(min(_AHEAD, count)):
-        prefetch(slots, high_bits(scramble(keys.identity(wanted[ahead], spellings)), shift))
-    for index in range(count):
-        if index + _AHEAD < count:
-            prefetch(slots, high_bits(scramble(keys.identity(wanted[np.uint64(index + _AHEAD)], spellings)), shift))
-            if is_large:  # by now a nearer key's slot has come, and says which term it will be compared with
-                nearer = scramble(keys.identity(wanted[np.uint64(index + _AHEAD // 2)], spellings))
-                slot = slots[np.uint64(high_bits(nearer, shift))]
-                prefetch(known, slot & _LOW_HALF if (slot ^ nearer) >> 32 == 0 else 0)
-        key = wanted[np.uint64(index)]
-        digest = scramble(keys.identity(key, spellings))
-        at = high_bits(digest, shift)
-        while True:
-            slot = slots[np.uint64(at)]
-            term = slot & _LOW_HALF
-            if (slot ^ digest) >> 32 == 0 and slot != 0:
-                if not keys.is_long(key):
-                    if known[np.uint64(term)] == key:
-                        break
-                elif keys.is_long(known[term]) and _same_spelling(
-                    spelt, known[term] & keys.PAYLOAD, spellings, key & keys.PAYLOAD
-                ):
-                    break
-            elif slot == 0:
-                if learn:
-                    term = used[TERMS_USED]
-                    used[TERMS_USED] += 1
-                    if keys.is_long(key):
-                        source, free = key & keys.PAYLOAD, used[SPELT_USED]
-                        used[SPELT_USED] += keys.spelling_words(spellings, source)
-                        for word in range(used[SPELT_USED] - free):
-                            spelt[free + word] = spellings[source + word]
-                        key = keys.LONG_WORD << keys.VIEW_SHIFT | free
-                    known[term] = key
-                    slots[at] = digest & ~_LOW_HALF | term
-                break
-            at = (at + 1) & mask
-        ids[np.uint64(index)] = term
+    """Find each wanted key's id. A new key gets the next id if `learn`, where the caller made room; otherwise 0.
+
+    Most keys are settled by passes that have no branch to mispredict, so that many trips to memory overlap.
+    The others are linked through `ids`, and probed one by one.
+    """
+    shift, mask, absent = 64 - low_zeros(len(slots)), len(slots) - 1, -1 if learn else 0
+    for first in range(0, len(wanted), _BLOCK):
+        end, unsettled = min(first + _BLOCK, len(wanted)), -1
+        for index in range(first, end):
+            digest = _digest(wanted[np.uint64(index)], spellings)
+            ids[np.uint64(index)] = digest >> 32
+            prefetch(slots, high_bits(digest, shift))
+        for index in range(first, end):
+            digest = ids[np.uint64(index)] << 32
+            at = high_bits(digest, shift)
+            slot, after = slots[np.uint64(at)], slots[np.uint64(at + 1 & mask)]
+            guess = choose(((slot ^ digest) >> 32 == 0) | (slot == 0), slot, after) & _LOW_HALF
+            ids[np.uint64(index)] = guess
+            prefetch(known, guess)
+        for index in range(end - 1, first - 1, -1):
+            key, guess = wanted[np.uint64(index)], ids[np.uint64(index)] + 0
+            is_settled = (known[np.uint64(guess)] == key) & (not keys.is_long(key)) | (guess == absent)
+            ids[np.uint64(index)], unsettled = (
+                choose(is_settled, guess, unsettled),
+                choose(is_settled, unsettled, index),
+            )
+        while unsettled >= 0:
+            at = np.uint64(unsettled)
+            unsettled, ids[at] = ids[at] + 0, _probe(wanted[at], spellings, slots, known, spelt, used, learn)
 
 
 @kernel
@@ -104,8 +139,8 @@ def _prefix(key: int, spellings: Ints) -> int:
     """The key of a word's first letters, or 0 if it is short or not plain ASCII."""
     head = spellings[(key & keys.PAYLOAD) + keys.SPELLING_HEAD] if keys.is_long(key) else key
     head = low_bytes(head, PREFIX_LETTERS)
-    is_letters = head & 0xC0C0C0C0C0 == 0x4040404040 and key >> keys.VIEW_SHIFT <= keys.LONG_WORD
-    return keys.PREFIX << keys.VIEW_SHIFT | head if is_letters else 0
+    is_letters = (head & 0xC0C0C0C0C0 == 0x4040404040) & (key >> keys.VIEW_SHIFT <= keys.LONG_WORD)
+    return choose(is_letters, keys.PREFIX << keys.VIEW_SHIFT | head, 0)
 
 
 @step
@@ -146,7 +181,7 @@ def find_terms(
                 count = _want(wanted, sources, _want(wanted, sources, count, keys.START, -1, -1), keys.END, -1, -1)
             edges = count
             for token in range(first, end):
-                count = _want(wanted, sources, count, tokens[token, KEY], token, token)
+                count = _want(wanted, sources, count, tokens[np.uint64(token), KEY], token, token)
             for token in range(first, end if rich else first):
                 prefix = _prefix(tokens[token, KEY], spellings)
                 count = _want(wanted, sources, count, prefix, token, token) - (prefix == 0)
@@ -155,8 +190,8 @@ def find_terms(
             chain[0, 0], chain[0, 1] = out[0], first
             links = edges >> 1
             for token in range(first, end):
-                chain[links, 0], chain[links, 1] = out[edges + token - first], token
-                links += tokens[token, PLACE] & ASIDE == 0
+                chain[np.uint64(links), 0], chain[np.uint64(links), 1] = out[np.uint64(edges + token - first)], token
+                links += tokens[np.uint64(token), PLACE] & ASIDE == 0
             if rich:
                 chain[links, 0], chain[links, 1] = out[1], end - 1
                 links += 1
@@ -166,9 +201,10 @@ def find_terms(
             for size in range(2, max(longest, 3 if is_short and longest > 1 else 0) + 1):
                 begin = count
                 for link in range(links - size + 1):
-                    head = chain[link, 0] if size == 2 else out[shorter + link]
-                    key = keys.joined(keys.PAIR + size - 2, head, chain[link + size - 1, 0])
-                    count = _want(wanted, sources, count, key, chain[link, 1], chain[link + size - 1, 1])
+                    left, right = np.uint64(link), np.uint64(link + size - 1)
+                    head = chain[left, 0] if size == 2 else out[np.uint64(shorter + link)]
+                    key = keys.joined(keys.PAIR + size - 2, head, chain[right, 0])
+                    count = _want(wanted, sources, count, key, chain[left, 1], chain[right, 1])
                 if size == 2 and rich:
                     for link in range(1, links - 3 if is_short else 0):
                         key = keys.joined(keys.GAP, chain[link, 0], chain[link + 2, 0])

@@ -13,6 +13,7 @@ from tallybayes.jit import Bytes, Ints, kernel
 
 TOKEN_SEPARATOR = "\x1f"
 _FEW = 64  # below this, Arrow costs more to call (and to import) than it saves
+_WORTH_A_THREAD = 1 << 14  # bytes
 _ROW_COST = 16  # a row's overhead, as bytes of text
 
 
@@ -34,12 +35,13 @@ class Texts:
     def utf8(self, row: int) -> bytes:
         return self.data[self.spans[row, 0] : self.spans[row, 1]].tobytes()
 
-    def runs(self, size: int) -> list[slice]:
+    def runs(self, size: int, threads: int = 1) -> list[slice]:
         """Consecutive runs of rows, of about equal work and at most about `size` bytes unless one row is longer."""
         if len(self) <= 1:
             return [slice(0, len(self))]
         work = np.cumsum(self.sizes() + _ROW_COST)
         parts = -(-int(work[-1]) // size)
+        parts = min(-(-parts // threads) * threads, max(int(work[-1]) // _WORTH_A_THREAD, parts))
         cuts = sorted({0, len(self), *np.searchsorted(work, np.arange(1, parts) * (work[-1] / parts)).tolist()})
         return list(map(slice, cuts[:-1], cuts[1:]))
 

@@ -44,10 +44,10 @@ class Rows:
         """Each row's stored cells."""
         return self.spans[:, 1] - self.spans[:, 0]
 
-    def runs(self, cells: int = _RUN_CELLS, *, unpacked: bool = False) -> list[slice]:
+    def runs(self, cells: int = _RUN_CELLS, threads: int = 1, *, unpacked: bool = False) -> list[slice]:
         """Consecutive runs of rows, each of about so many cells: stored ones, or all if they are to be `unpacked`."""
         stored = int(self.sizes().mean()) if self.is_sparse and not unpacked and len(self) > 1 else self.width
-        step = max(cells // (stored + _ROW_COST), 1)
+        step = max(min(cells // (stored + _ROW_COST), -(-len(self) // threads)), 1)
         return [slice(start, start + step) for start in range(0, len(self), step)]
 
     def each_run(self, job: Callable[[slice], None], threads: int, *, unpacked: bool = False) -> None:

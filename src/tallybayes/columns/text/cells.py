@@ -22,9 +22,9 @@ _COARSE = 1 << 8  # normalised shares drop these low bits, which makes files a q
 
 @inlined
 def strength(times: int, counting: int) -> float:
-    if times == 1 or counting & 3 == BINARY:
-        return 1.0
-    return float(times) if counting & 3 == RAW else 1.0 + math.log(times)
+    if counting & 3 == SUBLINEAR:
+        return 1.0 + math.log(times) if times > 1 else 1.0
+    return float(times) if counting & 3 == RAW else 1.0
 
 
 @step

@@ -164,7 +164,7 @@ class TextColumn(Column):
                     self.analyzer.look_up(data[run], self.vocabulary, work)
                     self.scorer.add_scores(work, scores[run], known[run])
 
-        share(data.runs(RUN_BYTES // 2), score_runs, threads)
+        share(data.runs(RUN_BYTES, threads), score_runs, threads)
 
     def single(self) -> SingleScorer | None:
         """The quick way to score one string, if the options need no further stage."""
