@@ -86,7 +86,9 @@ def test_a_later_label_is_matched_to_its_class(known, later):
     assert model.info()["rows"] == 5
 
 
-@pytest.mark.parametrize(("known", "later"), [("spam", "Spam"), ("a b", "a  b"), ("1", "1.0")])
+@pytest.mark.parametrize(
+    ("known", "later"), [("spam", "Spam"), ("a b", "a  b"), ("spam", "spam."), ("spam", "ｓｐａｍ"), ("1", "1.0")]
+)
 def test_a_near_miss_is_refused_with_both_spellings(known, later):
     model = fit([known] * 4)
 

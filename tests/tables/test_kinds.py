@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from tallybayes import Category, Date, InputError, NaiveBayes, Number, Text
+from tallybayes.columns.inference import SAMPLE_ROWS
 from tallybayes.columns.kinds import settle
 from tallybayes.columns.table import as_table
 from tallybayes.errors import DataWarning
@@ -166,3 +167,22 @@ def test_a_copy_that_is_asked_for_is_used_and_reported():
 def test_a_column_of_blanks_is_reported():
     with pytest.warns(DataWarning, match="'x' is blank"):
         assert kinds([{"x": None, "y": 1.5}]) == {"x": Category, "y": Number}
+
+
+def test_a_polars_frame_too_long_to_be_read_whole_for_its_kinds():
+    import polars as pl
+
+    count = 3 * SAMPLE_ROWS
+    frame = pl.DataFrame(
+        {
+            "colour": [("red", "blue", None)[row % 3] for row in range(count)],
+            "shade": pl.Series([("dark", "pale")[row % 2] for row in range(count)], dtype=pl.Categorical),
+            "words": [["a", f"b{row % 5}"] for row in range(count)],
+        }
+    )
+    labels = [row % 3 == 0 and row % 30 > 0 for row in range(count)]
+
+    model = NaiveBayes().fit(frame, labels)
+
+    assert [column["kind"] for column in model.info()["columns"]] == ["category", "category", "text"]
+    assert model.predict(frame[3:6]).tolist() == [True, False, False]

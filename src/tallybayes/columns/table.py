@@ -231,17 +231,32 @@ def as_table(rows: Any) -> Table:
 
 def column_values(column: Any) -> Any:
     """A list or an Arrow array, from any one-dimensional container."""
-    if isinstance(column, list) or type(column).__module__.startswith("pyarrow"):
+    if isinstance(column, list):
         return column
+    if type(column).__module__.startswith("pyarrow"):
+        return _without_views(column)
     if isinstance(column, np.ndarray) or str(getattr(column, "dtype", "")) == "object":
         return column.tolist()  # pandas' objects may be of mixed types, which Arrow would refuse
     if hasattr(column, "__arrow_c_stream__"):
         import pyarrow as pa
 
-        return pa.chunked_array(column)
+        return _without_views(pa.chunked_array(column))
     if not isinstance(column, Iterable) or isinstance(column, str | bytes | set):
         raise InputError(f"A value of type {type(column).__name__} isn't a sequence of rows. Give a list or a table.")
     return list(column)
+
+
+def _without_views(array: Any) -> Any:
+    """Polars' strings are views, which most of Arrow's functions can't take."""
+    if "string_view" not in str(array.type):
+        return array
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(array.type):
+        return array.cast(pa.dictionary(array.type.index_type, pa.large_string()))
+    if pa.types.is_string_view(array.type):
+        return array.cast(pa.large_string())
+    return array.cast(pa.large_list(pa.large_string())) if pa.types.is_large_list(array.type) else array
 
 
 def _cells(column: Any) -> Any:

@@ -95,7 +95,7 @@ class Classes:
         if fresh and self.type == "str":
             spellings: dict[str, str] = {}
             for label in (*self.values, *fresh):
-                first = spellings.setdefault(loosely(label).removesuffix(".0"), label)
+                first = spellings.setdefault(loosely(label).removesuffix(".0").rstrip(".。") or label, label)
                 if first != label:
                     raise InputError(
                         f"The labels {first!r} and {label!r} differ only in how they are written. "

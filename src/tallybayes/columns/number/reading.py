@@ -118,7 +118,7 @@ def cast_numbers(array: Any) -> Floats | None:
     import pyarrow.compute as pc
 
     kind = array.type
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind):
+    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         array = array.cast(pa.large_string())
         array = pc.if_else(pc.binary_length(array).cast(pa.bool_()), array, pa.nulls(len(array), array.type))
     elif not (pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)):

@@ -25,6 +25,7 @@ from tallybayes.text.texts import Texts, join_texts
 from tallybayes.text.vocabulary import Vocabulary
 from tallybayes.threads import share
 
+_BYTES_A_TERM = 4  # of a text, roughly
 _MOST_COUNTERS = 4  # the two stages that write are each one thread's at a time, so more threads would only queue
 
 
@@ -164,6 +165,7 @@ class TextColumn(Column):
                     self.analyzer.look_up(data[run], self.vocabulary, work)
                     self.scorer.add_scores(work, scores[run], known[run])
 
+        self.scorer.expect(int(data.sizes().sum()) // _BYTES_A_TERM)
         share(data.runs(RUN_BYTES, threads), score_runs, threads)
 
     def single(self) -> SingleScorer | None:

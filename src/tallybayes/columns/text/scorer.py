@@ -47,8 +47,9 @@ class Scorer:
         room = weights.WORDS_PER_TERM * len(cells.blocks) + weights.WORDS_PER_CELL * (
             len(cells.cells) + correction.filled
         )
+        room = min(room, len(recipe.rows) * len(cells.blocks))  # no term takes more than a word for each slot
         self.places, self.cached = grown(self.places, 0, len(cells.blocks), zeros=True), grown(self.cached, 0, room)
-        self._until_complete = 8 * n_terms
+        self._until_complete = 2 * n_terms
 
     @property
     def arrays(self) -> tuple[np.ndarray, ...]:
@@ -70,14 +71,16 @@ class Scorer:
         self._derive(ids)
         return weights.term_contrasts(ids, slot, against, self.setup, self.by_slot, self.places, self.cached)
 
-    def _derive(self, ids: Ids) -> None:
-        if self._until_complete < 0:
-            return
+    def expect(self, lookups: int) -> None:
+        """Derive every weight, in one sweep, once that costs less than deriving them as texts ask for them."""
         with self._lock:
-            if self._until_complete < len(ids):  # checking for gaps has by now cost as much as filling them all
-                ids = np.arange(len(self.vocabulary), dtype=np.int32)
-                weights.derive(ids, *self.arrays)
+            if 0 <= self._until_complete < lookups:
+                weights.derive(np.arange(len(self.vocabulary), dtype=np.int32), *self.arrays)
                 self._until_complete = -1
-            else:
+
+    def _derive(self, ids: Ids) -> None:
+        self.expect(len(ids))
+        if self._until_complete >= 0:
+            with self._lock:
                 weights.derive(ids, *self.arrays)
-                self._until_complete -= len(ids)
+                self._until_complete -= min(len(ids), max(self._until_complete, 0))
