@@ -11,6 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from llvmlite import binding as llvm
 from numba.core import config
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.codegen import JITCodeLibrary
@@ -39,13 +40,29 @@ def cache_for(function: Any) -> LightCache | NullCache:
     return NullCache()
 
 
-class _UnbuiltLibrary(JITCodeLibrary):
-    """Code that is only ever linked into its callers."""
+class _Library(JITCodeLibrary):
+    def _optimize_final_module(self) -> None:
+        """As numba does, but without unrolling: our loops are short, and their copies take long to compile."""
+        options = llvm.create_pipeline_tuning_options(speed_level=2)
+        options.loop_unrolling, options.loop_vectorization, options.slp_vectorization = False, True, False
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(self._final_module, builder)
 
-    codegen: Any = SimpleNamespace(set_env=lambda *_: None)  # there is no machine code to tell its environment
+
+class _GlueLibrary(JITCodeLibrary):
+    """Calls of kernels that are optimised already."""
 
     def _optimize_final_module(self) -> None:
         pass
+
+
+class _UnbuiltLibrary(_GlueLibrary):
+    """Code that is only ever linked into its callers.
+
+    numba would optimise and build a function together with all that it calls, at every level of calls again.
+    """
+
+    codegen: Any = SimpleNamespace(set_env=lambda *_: None)  # there is no machine code to tell its environment
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
@@ -54,9 +71,18 @@ class _UnbuiltLibrary(JITCodeLibrary):
         return 0
 
 
-class StepCompiler(Compiler):
-    """numba would optimise and build a function together with all that it calls, at every level of calls again."""
+class KernelCompiler(Compiler):
+    library: type[JITCodeLibrary] = _Library
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.state.library = _UnbuiltLibrary(self.state.targetctx.codegen(), "step")
+        self.state.library = self.library(self.state.targetctx.codegen(), "tallybayes")
+        self.state.library.enable_object_caching()
+
+
+class GlueCompiler(KernelCompiler):
+    library = _GlueLibrary
+
+
+class StepCompiler(KernelCompiler):
+    library = _UnbuiltLibrary

@@ -15,7 +15,7 @@ from numba.core import cgutils, config
 from numba.extending import intrinsic, register_jitable
 from numpy.typing import NDArray
 
-from tallybayes.compiler import StepCompiler, cache_for
+from tallybayes.compiler import GlueCompiler, KernelCompiler, StepCompiler, cache_for
 
 Bytes = NDArray[np.uint8]
 Ids = NDArray[np.int32]
@@ -31,13 +31,18 @@ _STEP_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": StepCo
 _CHECKS_BOUNDS = bool(vars(config)["BOUNDSCHECK"])
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, compiler: type = KernelCompiler) -> Function:
     """Compile a serial loop that releases the GIL, on first use, and cache it on disk."""
     # numba names its cache after the function, and notices edits to that function's file alone.
     function.__qualname__ += f"_{_fingerprint(function.__module__):08x}"
-    dispatcher = njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = njit(nogil=True, pipeline_class=compiler, **_OPTIONS)(function)
     dispatcher._cache = cache_for(function)
     return dispatcher
+
+
+def glue(function: Function) -> Function:
+    """A kernel that does little but call other kernels, which are then not optimised all over again."""
+    return kernel(function, GlueCompiler)
 
 
 def step(function: Function) -> Function:

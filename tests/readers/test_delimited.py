@@ -166,3 +166,12 @@ def test_rows_of_units_or_totals_are_pointed_out(save, rows, body, note):
 
 def test_a_header_alone_gives_its_columns(save):
     assert [(b.num_rows, b.schema.names) for b in read(save("a.csv", "text,label"))] == [(0, ["text", "label"])]
+
+
+@pytest.mark.parametrize(
+    "content", ['"label"\t"text"\r\n"ham"\t"a\n\tb"\r\n"spam"\t"c"\r\n', 'label\ttext\nham\t"a\n\tb"\nspam\tc\n']
+)
+def test_an_indented_line_in_a_quoted_cell_of_a_tsv_is_no_row(tmp_path, content):
+    (tmp_path / "a.tsv").write_bytes(content.encode())
+    rows = [row for batch in read(tmp_path / "a.tsv") for row in batch.to_pylist()]
+    assert rows == [{"label": "ham", "text": "a\n\tb"}, {"label": "spam", "text": "c"}]

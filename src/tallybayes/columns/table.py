@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from numbers import Number
 from typing import Any
 
@@ -369,9 +370,9 @@ def _from_mapping(columns: Mapping[Any, Any]) -> Table:
 
 
 def _from_records(records: list[Any]) -> Table:
-    if not all(isinstance(record, Mapping) for record in records):
+    if not all(issubclass(kind, Mapping) for kind in set(map(type, records))):
         raise InputError("Some rows are dicts and others are not. Give them all in one form.")
-    names = dict.fromkeys(name for record in records for name in record)
+    names = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records))))
     _check_width(len(names))
     return Table({str(name): [record.get(name) for record in records] for name in names}, len(records))
 

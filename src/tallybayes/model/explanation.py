@@ -11,6 +11,8 @@ from tallybayes.model import wording
 from tallybayes.model.decision import Decision
 from tallybayes.model.weights import Weights
 
+_PAUSES = frozenset(",.。、;:")  # they count, but nobody would give one as a reason
+
 
 @dataclass(frozen=True, repr=False)
 class Explanation:
@@ -33,7 +35,7 @@ class Explanation:
 
     def reasons(self, count: int = 3, language: str = "en") -> list[str]:
         """The strongest phrases in favour of the label, as sentences in English ("en") or Chinese ("zh")."""
-        favouring = [piece for piece in self.phrases if piece.weight > 0][:count]
+        favouring = [piece for piece in self.phrases if piece.weight > 0 and piece.text not in _PAUSES][:count]
         return [wording.sentence(self, piece, language) for piece in favouring]
 
     def format(self, count: int = 10, language: str = "en") -> str:

@@ -6,7 +6,7 @@ from tallybayes.columns import hashing
 from tallybayes.columns.text import cells as counts
 from tallybayes.columns.text import weights
 from tallybayes.columns.text.scorer import Scorer
-from tallybayes.jit import BUNDLE_WORDS, Floats, Ints, as_array, bundle, kernel
+from tallybayes.jit import BUNDLE_WORDS, Floats, Ints, as_array, bundle, glue
 from tallybayes.text import scanner, terms
 from tallybayes.text.analyzer import NO_SOURCES, Analyzer, Workspace
 
@@ -27,12 +27,12 @@ _pack, _unpack = bundle(**_ARRAYS)
 _STYLE, _VIEWS, _MOST_TERMS, _MOST_WORDS = -1, -2, -3, -4  # numbers that ride at the end of the bundle
 
 
-@kernel
+@glue
 def _bind(packed: Ints, arrays: tuple[np.ndarray, ...]) -> None:
     _pack(packed, arrays)
 
 
-@kernel
+@glue
 def _read(utf8: bytes, packed: Ints, slot: int) -> int:
     (
         table, spans, spellings, tokens, bounds, wanted, chain, ids, sources, seen, times, slots, spelt, used, known,
