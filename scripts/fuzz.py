@@ -301,7 +301,12 @@ def fuzz_readers(rng):
     writer = csv.DictWriter(written, ["label", "text"], delimiter=rng.choice(",;\t"), quoting=rng.choice([0, 1]))
     writer.writeheader()
     writer.writerows(rows)
-    found = read_back("a.csv", written.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", ".*quotes are read as text")
+            found = read_back("a.csv", written.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"])))
+    except Warning:  # a tab-separated file that can be read two ways, and says so
+        return
     assert [{name: cell or "" for name, cell in row.items()} for row in found] == rows, (written.getvalue(), found)
 
 

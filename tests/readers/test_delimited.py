@@ -71,6 +71,7 @@ def test_a_row_that_holds_an_expected_name_is_no_header(save, rows):
     ],
 )
 @pytest.mark.parametrize("line", ["ham\t{}\n", "{}\tham\n"])
+@pytest.mark.filterwarnings("ignore:.*quotes are read as text")
 def test_headerless_tabs_keep_every_row_and_quote(save, rows, texts, line):
     path = save("a.txt", "".join(map(line.format, texts)))
     assert rows(path, expect=["label"]) == [{"text": text, "label": "ham"} for text in texts]

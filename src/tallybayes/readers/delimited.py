@@ -1,6 +1,7 @@
 """CSV, TSV and plain lines. Python looks at the first rows; Arrow parses them all."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from tallybayes import limits
-from tallybayes.errors import InputError
+from tallybayes.errors import DataWarning, InputError
 from tallybayes.readers import layout, quotes
 from tallybayes.readers.stream import HEAD_BYTES, Stream, count_lines
 from tallybayes.readers.values import with_number_marks
@@ -136,6 +137,9 @@ def _cells(stream: Stream, dialect: Dialect, line: int, width: int) -> Iterator[
         if fault is None and end < len(text) and (not block_line or len(text) - end > limits.ROW_BYTES):
             fault = text.rfind(b'"', 0, int(edges[-1]) + 1)
         if dialect.quotes_optional and (fault is not None or quotes.hides_rows(text, edges, dialect.separator, width)):
+            if fault is None:
+                message = f"{stream.name}: a quote spans lines that each look like a row, so quotes are read as text. "
+                warnings.warn(message + "If a cell does hold line breaks, save it as CSV.", DataWarning, stacklevel=2)
             dialect.quoted, edges, end = False, edges[:0], len(text)
         elif fault is not None:
             raise InputError(

@@ -65,9 +65,11 @@ def hides_rows(text: bytes, edges: Positions, separator: str, width: int) -> boo
     data = np.frombuffer(text, np.uint8)
     ends = np.flatnonzero(data[:-1] == ord("\n"))
     joins = np.flatnonzero(is_quoted(ends, edges))
-    # A line that starts with the separator is indented, not a row; and a quoted header shows a writer that quotes.
-    if not len(joins) or (data[ends[joins] + 1] == ord(separator)).any() or (text[:1] == b'"' and joins[0] > 0):
+    if not len(joins) or np.isin(data[ends[joins] + 1], (ord(separator), ord(" "))).any():  # an indented line is no row
         return False
+    start = ends[joins[0] - 1] + 1 if joins[0] else 0
+    if start in edges and np.count_nonzero((edges >= start) & (edges < ends[joins[0]])) > 1:
+        return False  # the row's first cell is quoted too, so its writer knew about quotes
     separators = np.flatnonzero(data == ord(separator))
     per_line = np.diff(np.searchsorted(separators, ends), prepend=0, append=len(separators))
     return bool((per_line[joins] == width - 1).all() and (per_line[joins + 1] == width - 1).all())

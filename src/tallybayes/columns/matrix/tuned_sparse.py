@@ -14,6 +14,7 @@ from tallybayes.columns.matrix.column import MatrixColumn
 from tallybayes.columns.matrix.options import Matrix
 from tallybayes.columns.matrix.rows import Rows, read_matrix
 from tallybayes.columns.text.column import TextColumn
+from tallybayes.columns.text.weights import shrinkage
 from tallybayes.jit import Floats, Ids, Ints, high_bits, kernel
 from tallybayes.text import keys
 from tallybayes.text.analyzer import Workspace, workspace
@@ -101,7 +102,7 @@ class TunedSparseColumn(MatrixColumn):
             self.analyzer.find_terms(self.text.vocabulary, work)
             ids, starts = work.ids[: work.bounds[-1]].copy(), work.bounds[:-1]
         contrasts, is_known = self.text.contrasts(ids, slot, against)
-        weights = np.add.reduceat(contrasts, starts) / np.sqrt(max(len(ids), 1))
+        weights = np.add.reduceat(contrasts, starts) * shrinkage(is_known.sum(), (~is_known).sum())
         return self.findings(columns, values, np.where(is_known[starts], weights, np.nan))
 
     def built_in(self, recipe: Recipe) -> Floats:
