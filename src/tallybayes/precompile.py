@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from tallybayes import Category, Date, Number, Text
+from tallybayes import Category, Date, Matrix, Number, Text
 from tallybayes.model import Examples, Model, Settings
 
 _ROWS = range(1, 29)
@@ -12,7 +12,11 @@ _LABELS = ["a", "b"] * (len(_ROWS) // 2)
 
 
 def precompile() -> None:
-    """Plain text comes last: a first `train` that starts this beside itself is busy with those kernels."""
+    """A first `train` that starts this beside itself begins with the tokenizer, so that comes last here.
+
+    A sparse matrix comes first, since it needs all the other kernels of text.
+    """
+    _use(Settings(columns=Matrix(form="sparse")), np.eye(len(_ROWS)))
     table = [{"kind": f"k{row % 3}", "size": row / 3, "day": f"2020-01-{row:02}"} for row in _ROWS]
     kinds = {"kind": Category(), "size": Number(), "day": Date()}
     _use(Settings(columns=kinds), table)
