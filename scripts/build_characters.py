@@ -106,7 +106,8 @@ if __name__ == "__main__":
     simpler = simplifications()
     np.savez_compressed(
         kinds.FILE,
-        steps=np.diff(np.array([item % 2**64 for item in entries], np.uint64).view(np.int64), prepend=0),  # differences compress well
+        # Differences compress well.
+        steps=np.diff(np.array([item % 2**64 for item in entries], np.uint64).view(np.int64), prepend=0),
         traditional=np.array(list(simpler), np.int32),
         simplified=np.array(list(simpler.values()), np.int32),
     )
