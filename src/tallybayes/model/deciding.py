@@ -26,26 +26,23 @@ class Deciding(Core):
             if held_out is None:
                 raise InputError("Only a model that was just tuned has held-out scores of its own. Give labelled rows.")
             threshold = choose_threshold(held_out, slot, self.classes.values[slot], self.tally.total, precision, recall)
-            self._decide_by(self.decision.with_threshold(threshold, self.classes))
+            self.state.decision = self.decision.with_threshold(threshold, self.classes)
             return threshold
 
     def set_threshold(self, label: Any, probability: float) -> None:
         with self._lock:
             label = self.classes.values[self.classes.slot(label)]
             threshold = Threshold(label, checked_share("The threshold", probability), self.tally.total)
-            self._decide_by(self.decision.with_threshold(threshold, self.classes))
+            self.state.decision = self.decision.with_threshold(threshold, self.classes)
 
     def set_costs(self, costs: Any) -> None:
         with self._lock:
-            self._decide_by(self.decision.with_costs(costs, self.classes))
+            self.state.decision = self.decision.with_costs(costs, self.classes)
 
     def abstain_below(self, confidence: float) -> None:
         with self._lock:
-            self._decide_by(replace(self.decision, abstain_below=checked_share("The confidence", confidence)))
+            self.state.decision = replace(self.decision, abstain_below=checked_share("The confidence", confidence))
 
     def clear_decision(self) -> None:
         with self._lock:
-            self._decide_by(Decision())
-
-    def _decide_by(self, decision: Decision) -> None:
-        self.state.decision = decision
+            self.state.decision = Decision()

@@ -8,6 +8,13 @@ from tallybayes.jit import Flags, Floats, Ints
 from tallybayes.model.probabilities import along_rows
 
 
+def slot_marks(slots: np.ndarray, classes: int) -> Flags:
+    """(rows, classes): which classes each row's slots name. The slot of all rows, and the padding of -1, name none."""
+    marks = np.zeros((len(slots), classes + 2), bool)
+    np.put_along_axis(marks, slots, True, axis=1)
+    return marks[:, :-2]
+
+
 @dataclass(slots=True)
 class HeldOut:
     """Each row's probabilities for a few slots, its right ones among them. Slot -1 stands for many others."""
@@ -20,10 +27,8 @@ class HeldOut:
 
     @classmethod
     def from_matrix(cls, probabilities: Floats, right_slots: np.ndarray, weights: Floats) -> "HeldOut":
-        is_right = np.zeros((len(weights), probabilities.shape[1] + 2), bool)
-        np.put_along_axis(is_right, right_slots, True, axis=1)
         slots = np.broadcast_to(np.arange(probabilities.shape[1]), probabilities.shape)
-        return cls(slots, probabilities, is_right[:, :-2], weights)
+        return cls(slots, probabilities, slot_marks(right_slots, probabilities.shape[1]), weights)
 
     def of_slot(self, slot: int) -> tuple[Floats, Flags]:
         """Each row's probability of a slot, and whether that is right."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from tallybayes.columns.base import Features
 from tallybayes.jit import Flags, Floats
-from tallybayes.model.held_out import HeldOut
+from tallybayes.model.held_out import HeldOut, slot_marks
 from tallybayes.model.layout import Layout
 from tallybayes.model.mix import Mix, learnt_log_priors
 from tallybayes.model.newton import Contests, fit_mix
@@ -21,9 +21,7 @@ _USUAL_F1 = 0.5
 
 def tune_labels(weights: Weights, trial: Trial, threads: int) -> tuple[Mix, HeldOut]:
     tally, layout = weights.tally, Layout.of(weights, 0)
-    is_right = HeldOut.from_matrix(
-        np.empty((len(trial.weights), len(tally.classes))), trial.slots, trial.weights
-    ).is_right
+    is_right = slot_marks(trial.slots, len(tally.classes))
 
     def log_odds(features: Features, known: Floats, rows_left: Floats, mix: Floats) -> tuple[np.ndarray, ...]:
         """What the priors and the evidence each give."""

@@ -12,7 +12,7 @@ from tallybayes.jit import Flags, Floats
 from tallybayes.model.batch import Batch, Stream, each
 from tallybayes.model.core import Core
 from tallybayes.model.decision import Verdicts, join_verdicts, joined
-from tallybayes.model.held_out import HeldOut
+from tallybayes.model.held_out import slot_marks
 from tallybayes.model.quick import LONGEST
 from tallybayes.model.weights import Weights
 
@@ -76,7 +76,7 @@ class Predicting(Core):
             )
         truth = batch.under(classes).targets.slots  # a class that the model lacks is -1, and never right
         if classes.multilabel:
-            marks = HeldOut.from_matrix(chosen, truth, batch.targets.weights).is_right
+            marks = slot_marks(truth, len(classes))
             return (chosen == marks).all(axis=1) & ((truth < 0) == (batch.targets.slots < 0)).all(axis=1)
         return chosen == truth[:, 0]
 
