@@ -8,6 +8,7 @@ import numpy as np
 from tallybayes.errors import InputError, listed
 from tallybayes.jit import Flags, Floats
 from tallybayes.model.batch import read_weights
+from tallybayes.model.held_out import slot_marks
 from tallybayes.model.labels import Classes, read_labels
 from tallybayes.model.probabilities import along_rows
 
@@ -111,13 +112,6 @@ def gap(sums: Floats) -> float:
     return float(np.abs(sums[0] - sums[1]).sum() / sums[2].sum())
 
 
-def marks_of(slots: np.ndarray, classes: int) -> Flags:
-    """(rows, classes) of flags, from rows' slots, which may hold -1 and the slot that counts every row."""
-    marks = np.zeros((len(slots), classes + 2), bool)
-    np.put_along_axis(marks, slots, True, axis=1)
-    return marks[:, :classes]
-
-
 def _numbers(values: Any) -> Floats:
     try:
         return np.asarray(values, float)
@@ -141,4 +135,4 @@ def _read(labels: Any, probabilities: Any, classes: Any, weights: Any) -> tuple[
         raise InputError("Give at least one row that has weight, and probabilities from 0 to 1, none of them NaN.")
     index = {label: slot for slot, label in enumerate(columns)}
     slots = np.array([*(index.get(label, -1) for label in kind.match(read.values)), -1])[read.codes]
-    return table, marks_of(slots, len(columns)), weights, read.form != "single"
+    return table, slot_marks(slots, len(columns)), weights, read.form != "single"

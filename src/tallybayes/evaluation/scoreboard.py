@@ -11,6 +11,7 @@ from tallybayes.evaluation.scored import Scored
 from tallybayes.jit import Flags, Floats
 from tallybayes.model.batch import Batch
 from tallybayes.model.decision import Decision
+from tallybayes.model.held_out import slot_marks
 from tallybayes.model.labels import Classes
 from tallybayes.model.probabilities import log_sigmoid
 
@@ -33,7 +34,7 @@ class Scoreboard:
         """The batch may have classes that the model lacks."""
         weights, own, count = batch.targets.weights, batch.targets.slots, len(self.classes)
         slots = batch.under(self.classes).targets.slots
-        marks = curves.marks_of(slots, count)
+        marks = slot_marks(slots, count)
         for labels in own.T:
             sizes = np.bincount(labels + 1, weights, len(batch.classes) + 1)[1:].tolist()
             self.actual.update({label: size for label, size in zip(batch.classes.values, sizes, strict=False) if size})

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.evaluation.curves import curve_of, marks_of
+from tallybayes.evaluation.curves import curve_of
 from tallybayes.evaluation.reporting import tables, texts
 from tallybayes.evaluation.reporting.diagnosis import diagnose, majority
 from tallybayes.evaluation.reporting.finding import Finding, Words, cut, rows_of
 from tallybayes.evaluation.reporting.mistakes import suspects, wrongness
 from tallybayes.evaluation.reporting.study import Study, usual_alpha
 from tallybayes.jit import Flags
+from tallybayes.model.held_out import slot_marks
 from tallybayes.model.probabilities import log_sigmoid
 
 _CLASSES, _DETAILED, _TERMS, _CURVE_POINTS = 1_000, 160, 8, 100
@@ -90,7 +91,7 @@ class _Examples:
     def __init__(self, study: Study) -> None:
         self.study, self.tested = study, study.batch[study.tested]
         self.sureness, self.slots = wrongness(study.scored, self.tested)
-        self.marks = marks_of(self.tested.targets.slots, len(self.tested.classes))
+        self.marks = slot_marks(self.tested.targets.slots, len(self.tested.classes))
         self.places = np.full(len(study.batch), -1)
         self.places[study.tested] = np.arange(len(study.tested))
         self.kept: dict[int, dict[str, Any]] = {}

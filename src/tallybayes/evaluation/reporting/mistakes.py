@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from tallybayes.columns.base import Evidence
-from tallybayes.evaluation.curves import marks_of
 from tallybayes.evaluation.reporting.finding import cut
 from tallybayes.evaluation.reporting.rows import Rows
 from tallybayes.evaluation.scored import Scored
@@ -13,6 +12,7 @@ from tallybayes.jit import Floats, Ints
 from tallybayes.model import Model
 from tallybayes.model.batch import Batch
 from tallybayes.model.explanation import Explanation
+from tallybayes.model.held_out import slot_marks
 from tallybayes.model.sample import text_columns
 
 _EXPLAINED, _LONGEST_EXPLAINED = 12, 50_000
@@ -25,7 +25,7 @@ def wrongness(scored: Scored, batch: Batch) -> tuple[Floats, Ints]:
     if not batch.classes.multilabel:
         is_wrong = scored.chosen != batch.targets.slots[:, 0]
         return np.where(is_wrong, scored.log_odds[rows, scored.chosen], -np.inf), scored.chosen
-    marks = marks_of(batch.targets.slots, len(batch.classes))
+    marks = slot_marks(batch.targets.slots, len(batch.classes))
     is_wrong = (scored.chosen != marks) & np.isfinite(scored.log_odds)  # an unknown label has no evidence to show
     sureness = np.where(is_wrong, np.where(marks, -scored.log_odds, scored.log_odds), -np.inf)
     slots = sureness.argmax(axis=1)
@@ -37,7 +37,7 @@ def suspects(scored: Scored, batch: Batch) -> Ints:
 
     This is the rule of confident learning (Northcutt et al., 2021).
     """
-    marks, (sureness, slots) = marks_of(batch.targets.slots, len(batch.classes)), wrongness(scored, batch)
+    marks, (sureness, slots) = slot_marks(batch.targets.slots, len(batch.classes)), wrongness(scored, batch)
     rows, usual = np.arange(len(batch)), (scored.probabilities * marks).sum(axis=0) / np.maximum(marks.sum(axis=0), 1)
     is_suspect = (sureness > 0) & (scored.probabilities[rows, slots] >= usual[slots]) & ~marks[rows, slots]
     if not batch.classes.multilabel:
