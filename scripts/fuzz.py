@@ -174,7 +174,7 @@ def specimens():
         elif labels is MAIL_LABELS and found:
             model.set_costs([[0, 1], [2, 0]])
         with file.unpacked(model.model_.to_bytes(), "The model") as (description, arrays):
-            found.append((description, arrays, rows, labels))
+            found.append((description, {name: np.asarray(array) for name, array in arrays.items()}, rows, labels))
     return found
 
 
@@ -213,7 +213,7 @@ def fuzz_loader(rng):
         else:
             holder[key] = mutated_array(rng, arrays[key]) if is_array else copy.deepcopy(rng.choice(ODD_VALUES))
     try:
-        model = NaiveBayes.wrapping(Model.from_bytes(file.pack(description, arrays)))
+        model = NaiveBayes.wrapping(Model.from_bytes(b"".join(file.pack(description, arrays))))
     except InputError:
         return
     row = rows[[0]] if scipy.sparse.issparse(rows) else rows[0]

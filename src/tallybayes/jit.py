@@ -29,6 +29,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _STEP_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": StepCompiler}
 _CHECKS_BOUNDS = bool(vars(config)["BOUNDSCHECK"])
+LANES = 8
+_WORD, _HALF_WORDS = ir.IntType(64), ir.VectorType(ir.IntType(32), LANES)
 
 
 def kernel(function: Function, compiler: type = KernelCompiler) -> Function:
@@ -68,14 +70,19 @@ def _fingerprint(module_name: str) -> int:
     return zlib.crc32(repr([_fingerprint(name) for name in used if name != module_name]).encode(), checksum)
 
 
-def _word_at(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+def _word_at(context: Any, builder: Any, array_type: Any, array: Any, offset: Any, kind: Any = _WORD) -> Any:
     view = context.make_array(array_type)(context, builder, array)
     if _CHECKS_BOUNDS:
         size = builder.mul(view.nitems, view.itemsize)
-        for byte in (offset, builder.add(offset, offset.type(7))):
+        for byte in (offset, builder.add(offset, offset.type(context.get_abi_sizeof(kind) - 1))):
             cgutils.do_boundscheck(context, builder, byte, size)
     first = builder.gep(builder.bitcast(view.data, cgutils.voidptr_t), [offset])
-    return builder.bitcast(first, ir.IntType(64).as_pointer())
+    return builder.bitcast(first, kind.as_pointer())
+
+
+def _splat(builder: Any, kind: Any, value: Any) -> Any:
+    first = builder.insert_element(kind(None), value, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, kind.count)(None))
 
 
 @intrinsic
@@ -92,6 +99,18 @@ def _store8(_: Any, array: Any, offset: Any, word: Any) -> Any:
         builder.store(args[2], _word_at(context, builder, array, *args[:2]), align=1)
 
     return types.none(array, types.int64, types.int64), build
+
+
+@intrinsic
+def _lanes_under(_: Any, array: Any, index: Any, flipped: Any, limit: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        offset = builder.mul(args[1], _WORD(4))
+        lanes = builder.load(_word_at(context, builder, array, args[0], offset, _HALF_WORDS), align=4)
+        flips, limits = (_splat(builder, _HALF_WORDS, builder.trunc(arg, _HALF_WORDS.element)) for arg in args[2:])
+        flags = builder.icmp_unsigned("<", builder.xor(lanes, flips), limits)
+        return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD)
+
+    return types.int64(array, types.int64, types.int64, types.int64), build
 
 
 @intrinsic
@@ -141,6 +160,8 @@ choose: Any = _choose  # (condition, chosen, other): without a branch
 as_array: Any = _as_array  # (bytes): the same memory as read-only Bytes
 load8: Any = _load8  # (array, byte offset): eight bytes, the first one lowest
 store8: Any = _store8  # (array, byte offset, word)
+# (uint32 array, index, flipped, limit): bit i says whether array[index + i] ^ flipped < limit, for LANES items
+lanes_under: Any = _lanes_under
 prefetch: Any = _prefetch  # (array, flat index): start fetching an item; any index is safe
 low_zeros: Any = _low_zeros  # (word): trailing zero bits, 64 for zero
 # numba's signed arithmetic may assume that nothing overflows, and its shift keeps the sign.

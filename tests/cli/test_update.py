@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from tallybayes.model import Model
@@ -9,7 +10,7 @@ MORE = "text,label\n周末去爬山吗,chat\nzebra crossing refund,billing\n"
 
 def counts(path):
     model = Model.load(path)
-    return model.classes.values, {name: array.tolist() for name, array in model.tally.stored()[1].items()}
+    return model.classes.values, {name: np.asarray(array).tolist() for name, array in model.tally.stored()[1].items()}
 
 
 def test_learning_and_forgetting_restore_the_file(run, model, trained):

@@ -56,9 +56,9 @@ def test_a_newer_file_asks_for_an_upgrade(path):
 def crafted(path, change):
     """The file with its description or arrays changed, under a checksum that is right."""
     with file.unpacked(path.read_bytes(), "The model") as (description, arrays):
-        pass
+        arrays = {name: np.asarray(array) for name, array in arrays.items()}
     change(description, arrays)
-    return file.pack(description, arrays)
+    return b"".join(file.pack(description, arrays))
 
 
 @pytest.mark.parametrize(

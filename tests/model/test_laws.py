@@ -39,7 +39,7 @@ def rows_for(kind):
 
 def tally_of(model):
     description, arrays = model.model_.tally.stored()
-    return description, {name: array.tolist() for name, array in arrays.items()}
+    return description, {name: np.asarray(array).tolist() for name, array in arrays.items()}
 
 
 def content(model):

@@ -18,7 +18,7 @@ ONE = 1 << 24  # counts are in fixed point, so that they add up the same in any 
 TINY_ALPHA = 1e-150  # stands in for alpha=0: the impossible is vanishingly unlikely, and never NaN
 
 Features = NDArray[np.float32]
-Arrays = dict[str, np.ndarray]
+Arrays = dict[str, Any]  # NumPy arrays; whole numbers may be `Narrow`
 
 
 @dataclass(slots=True)
@@ -105,6 +105,7 @@ class Column(ABC):
     """
 
     kind: ClassVar[str]
+    restores_narrow: ClassVar[bool] = False  # whether `restore` widens whole numbers itself, a piece at a time
 
     def __init__(self, name: str, options: Any, variant: str, n_slots: int) -> None:
         self.name, self.options, self.variant = name, options, variant

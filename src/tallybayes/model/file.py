@@ -4,70 +4,85 @@ import glob
 import json
 import os
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 import xxhash
 
 from tallybayes.atomic import replacing
 from tallybayes.columns.base import Arrays
+from tallybayes.columns.narrow import Narrow
 from tallybayes.errors import InputError
 
 PathLike = str | os.PathLike[str]
 FORMAT_VERSION = 1
 _MARK = b"\x89TALLY\r\n"
 _HEAD = struct.Struct("<8sQQ")  # mark, version, XXH3 of the rest
+Parts = list[bytes | memoryview]  # a file's content, in order
+# The arrays are in the safetensors format. Its library would copy them three times, which doubles the time to load.
+_LENGTH = struct.Struct("<Q")
+_TYPES = {
+    f"{kind}{8 * size}".upper(): np.dtype(f"<{kind}{size}") for kind in "uif" for size in (1, 2, 4, 8)[kind == "f" :]
+}
+_TYPE_NAMES = {dtype: name for name, dtype in _TYPES.items()}
 
 
-def pack(description: dict[str, Any], arrays: Arrays) -> bytes:
-    narrowed, shifts = {}, {}
+def pack(description: dict[str, Any], arrays: Arrays) -> Parts:
+    """The parts share no memory with a model, so they can be written while it changes."""
+    stored, shifts = {}, {}
     for name, array in arrays.items():
-        if array.dtype.kind in "iu":
-            array, shifts[name] = _narrowed(array)
-        narrowed[name] = np.ascontiguousarray(array)
+        if isinstance(array, Narrow) or array.dtype.kind in "iu":
+            narrow = Narrow.of(array)
+            stored[name], shifts[name] = narrow.values, narrow.shift
+        else:
+            stored[name] = np.array(array, order="C")
     text = json.dumps({**description, "shifts": shifts}, allow_nan=False, separators=(",", ":"))
-    body = safetensors.numpy.save(narrowed | {"json": np.frombuffer(text.encode(), np.uint8)})
-    return _HEAD.pack(_MARK, FORMAT_VERSION, xxhash.xxh3_64_intdigest(body)) + body
-
-
-def _narrowed(array: np.ndarray) -> tuple[np.ndarray, int]:
-    """Whole numbers without the low zero bits that they all have, in the least type that holds them."""
-    bits = int(np.bitwise_or.reduce(array, axis=None))
-    if bits < 0:
-        return array.astype(np.int64, copy=False), 0
-    shift = (bits & -bits).bit_length() - 1 if bits else 0
-    narrow = np.empty(array.shape, np.min_scalar_type(bits >> shift))
-    return np.right_shift(array, shift, out=narrow, casting="unsafe"), shift
+    stored["json"] = np.frombuffer(text.encode(), np.uint8)
+    index, body, end = {}, Parts(), 0
+    for name in sorted(stored, key=lambda name: (-stored[name].itemsize, name)):  # so that each is aligned
+        array = stored[name]
+        offsets = [end, end := end + array.nbytes]
+        index[name] = {"dtype": _TYPE_NAMES[array.dtype], "shape": array.shape, "data_offsets": offsets}
+        body.append(array.reshape(-1).view(np.uint8).data)
+    header = json.dumps(index, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    body.insert(0, _LENGTH.pack(len(header)) + header)
+    checksum = xxhash.xxh3_64()
+    for part in body:
+        checksum.update(part)
+    return [_HEAD.pack(_MARK, FORMAT_VERSION, checksum.intdigest()), *body]
 
 
 @contextmanager
-def unpacked(content: bytes, name: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
-    """A file's description and arrays, with whole numbers as int64. What the block finds wrong is called damage."""
-    _check_head(content, name)
-    body = content[_HEAD.size :]
+def unpacked(content: bytes | memoryview, name: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
+    """A file's description and arrays, with whole numbers as `Narrow`. What the block finds wrong is called damage."""
+    _check_head(bytes(content[: _HEAD.size]), name)
+    body = memoryview(content)[_HEAD.size :]
     if _HEAD.unpack_from(content)[2] != xxhash.xxh3_64_intdigest(body):
         raise InputError(f"{name} was cut short or altered: its checksum is wrong. Restore a copy, or train it again.")
     try:
-        arrays = safetensors.numpy.load(body)
+        arrays = _arrays_in(body)
         description = json.loads(arrays.pop("json").tobytes())
         for key, array in arrays.items():
-            if array.dtype.kind in "iu":
-                arrays[key] = np.left_shift(array, description["shifts"][key], dtype=np.int64, casting="unsafe")
+            arrays[key] = Narrow(array, description["shifts"][key]) if array.dtype.kind in "iu" else array.copy()
         yield description, arrays
-    except (
-        ValueError,
-        LookupError,
-        TypeError,
-        AttributeError,
-        ArithmeticError,
-        RecursionError,
-        safetensors.SafetensorError,
-    ) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError, struct.error) as error:
         raise InputError(f"{name} is damaged ({error!s:.200}). Restore a copy, or train it again.") from error
+
+
+def _arrays_in(body: memoryview) -> Arrays:
+    start = _LENGTH.size + _LENGTH.unpack_from(body)[0]
+    index, arrays = json.loads(bytes(body[_LENGTH.size : start])), {}
+    for name, entry in sorted(index.items(), key=lambda item: item[1]["data_offsets"]):
+        first, end = entry["data_offsets"]  # each array is taken from where the last ended, so none is there twice
+        own = body[start : (start := start + end - first)]
+        arrays[name] = np.require(np.frombuffer(own, _TYPES[entry["dtype"]]).reshape(entry["shape"]), None, "A")
+        if end < first:
+            raise ValueError("an array ends before it starts")
+    return arrays
 
 
 def _check_head(head: bytes, name: str) -> None:
@@ -92,7 +107,7 @@ def read(path: PathLike) -> bytes:
         raise InputError(f"Can't read the model {path}: {error.strerror}. Check its name, or train one.") from error
 
 
-def write(path: PathLike, content: bytes) -> None:
+def write(path: PathLike, parts: Iterable[bytes | memoryview]) -> None:
     target = Path(path).resolve()
     with locked(path):
         # A writer that was killed left its draft, which may hold terms that have since been forgotten.
@@ -102,7 +117,7 @@ def write(path: PathLike, content: bytes) -> None:
             with suppress(OSError):
                 draft.unlink()
         with replacing(path) as file:
-            file.write(content)
+            file.writelines(parts)
 
 
 @contextmanager

@@ -76,9 +76,12 @@ class Model(Learning, Deciding, Predicting):
 
     # Storing
 
-    def to_bytes(self) -> bytes:
+    def _to_parts(self) -> file.Parts:
         with self._lock:
-            return storage.to_bytes(self.state)
+            return storage.to_parts(self.state)
+
+    def to_bytes(self) -> bytes:
+        return b"".join(self._to_parts())
 
     @classmethod
     def from_bytes(cls, content: bytes, n_jobs: int | None = None) -> "Model":
@@ -88,7 +91,7 @@ class Model(Learning, Deciding, Predicting):
         return Model.from_bytes, (self.to_bytes(), self.n_jobs)
 
     def save(self, path: file.PathLike) -> None:
-        file.write(path, self.to_bytes())
+        file.write(path, self._to_parts())
 
     @classmethod
     def load(cls, path: file.PathLike, n_jobs: int | None = None) -> "Model":

@@ -59,7 +59,7 @@ def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int |
     terms = min(terms, max(int(np.searchsorted(sizes, max_bytes)) for sizes in bytes_so_far) + 1)
     for attempt in range(_TRIES):
         slim = keeping(max(int(terms), 1))
-        size = len(storage.to_bytes(slim))
+        size = sum(map(len, storage.to_parts(slim)))
         if size <= max_bytes:
             return slim
         terms *= max_bytes / size * 0.99 ** (attempt + 1) ** 2

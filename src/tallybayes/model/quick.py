@@ -7,7 +7,7 @@ import numpy as np
 from tallybayes import limits
 from tallybayes.columns.base import ONE
 from tallybayes.columns.hashing import combine
-from tallybayes.columns.text import cells, single, weights
+from tallybayes.columns.text import cell, single, weights
 from tallybayes.columns.text.column import TextColumn
 from tallybayes.columns.text.single import SingleScorer
 from tallybayes.jit import Floats, Ints, kernel
@@ -41,7 +41,7 @@ def _reweigh(
         line[single.BIAS, slot] = trust * by_class[0, slot] + shift * log_rows
     for feature in range(mixes.shape[1]):
         mixes[2, feature] = mixes[0, feature] + trust * mixes[1, feature]
-    weights.prepare(by_class[1], masses, used[cells.TERMS], mixes[2], setup, by_slot, units)
+    weights.prepare(by_class[1], masses, used[cell.TERMS], mixes[2], setup, by_slot, units)
 
 
 class Quick:

@@ -58,7 +58,7 @@ def _spread(weights: Weights, rows: Floats, scores: Floats) -> float:
 
 def _text_spread(weights: Weights, column: Any) -> float:
     """`_spread` as if every text of a class were the same, since a tally holds only the class's sum."""
-    from tallybayes.columns.text.cells import MASS, SLOT
+    from tallybayes.columns.text.cell import MASS, SLOT
 
     sizes, total, spreads = weights.recipe.rows, weights.tally.total, []
     ids = np.arange(len(column.vocabulary), dtype=np.int32)

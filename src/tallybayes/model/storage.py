@@ -34,7 +34,7 @@ def describe_settings(settings: Settings) -> dict[str, Any]:
     }
 
 
-def to_bytes(state: State) -> bytes:
+def to_parts(state: State) -> file.Parts:
     tally, mix, classes = state.tally, state.mix, state.tally.classes
     described, arrays = tally.stored()
     arrays |= {f"mix/{number}": mix.columns[name] for number, name in enumerate(tally.columns) if name in mix.columns}

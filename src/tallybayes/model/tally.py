@@ -86,7 +86,7 @@ class Tally:
         )
         header = description["header"]
         tally.header = header if header is None or isinstance(header, int) else [*map(str, header)]
-        tally.rows = arrays["rows"].astype(np.int64, casting="safe")
+        tally.rows = np.asarray(arrays["rows"]).astype(np.int64, casting="safe")
         is_typed = classes.type in (None, *TYPES) and all(
             type(label) is TYPES[stored["type"]] for label in classes.values
         )
@@ -96,7 +96,9 @@ class Tally:
         if tally.rows.shape != (classes.n_slots,) or tally.rows[: len(classes)].min(initial=1) < 1 or tally.total < 0:
             raise ValueError("its classes and counts don't match")
         for prefix, part in tally._parts().items():
-            part.restore({name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)})
+            own = {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+            is_ready = isinstance(part, Column) and part.restores_narrow
+            part.restore(own if is_ready else {name: np.asarray(array) for name, array in own.items()})
         for column, entry in zip(tally.columns.values(), columns, strict=True):
             column.exact = bool(entry["exact"])
         return tally

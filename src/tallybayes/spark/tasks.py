@@ -53,7 +53,8 @@ class Part:
     def to_bytes(self) -> bytes:
         self.sample.compact(self.tally.columns)
         # Protocol 5 keeps texts read-only, as the kernels were compiled for.
-        return pickle.dumps((file.pack(*self.tally.stored()), self.sample, self.rows, self.notes), protocol=5)
+        tally = b"".join(file.pack(*self.tally.stored()))
+        return pickle.dumps((tally, self.sample, self.rows, self.notes), protocol=5)
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "Part":

@@ -11,7 +11,7 @@ import numpy as np
 
 from tallybayes.errors import InputError
 from tallybayes.jit import Ids, Ints
-from tallybayes.text import keys, phrases, replies, scanner, terms
+from tallybayes.text import keys, phrases, repeats, replies, scanner, terms
 from tallybayes.text.characters import character_table
 from tallybayes.text.options import Text
 from tallybayes.text.texts import Texts, as_texts
@@ -34,7 +34,9 @@ class Workspace:
         self.chain: Ids = np.empty((0, 2), np.int32)
         self.ids: Ids = np.empty(0, np.int32)
         self.times: Ids = np.empty(0, np.int32)
-        self.seen: Ids = np.zeros(0, np.int32)
+        self.marks: Ints = np.empty(terms.MARKS_SHAPE, np.int64)
+        self.seen: Ids = np.empty(0, np.int32)
+        self.heads: Ids = np.zeros(0, np.int32)  # a zero for each term, for whoever leaves them so
 
     def hold_bytes(self, size: int) -> None:
         self.tokens = grown(self.tokens, 0, scanner.TOKENS_PER_BYTE * size)
@@ -45,12 +47,12 @@ class Workspace:
             self.wanted, self.chain = grown(self.wanted, 0, count), grown(self.chain, 0, count)
             self.ids, self.times = grown(self.ids, 0, count), grown(self.times, 0, count)
 
-    def hold_vocabulary(self, size: int) -> None:
-        self.seen = grown(self.seen, 0, size, zeros=True)
+    def hold_distinct(self, count: int) -> None:
+        self.seen = grown(self.seen, 0, repeats.places_for(count))
 
     def drop_repeats(self, vocabulary: Vocabulary) -> None:
-        self.hold_vocabulary(len(vocabulary))
-        terms.drop_repeats(self.ids, self.bounds, self.seen, self.times)
+        self.hold_distinct(min(len(vocabulary), int(self.bounds[-1])))
+        repeats.drop_repeats(self.ids, self.bounds, self.seen, self.times)
 
 
 _idle = threading.local()
@@ -115,8 +117,8 @@ class Analyzer:
         if learn:
             vocabulary.reserve(bound, int(work.spellings[scanner.DRAFT_WORDS]))
         terms.find_terms(
-            work.tokens, work.spellings, work.bounds, self.views, *vocabulary.arrays, learn, work.wanted, work.chain,
-            work.ids, sources,
+            work.tokens, work.spellings, work.bounds, self.views, *vocabulary.arrays, learn, work.wanted, work.times,
+            work.chain, work.marks, work.ids, sources,
         )  # fmt: skip
 
     def look_up(self, texts: Texts, vocabulary: Vocabulary, work: Workspace) -> None:

@@ -58,6 +58,8 @@ class _CellAnalyzer:
 
 
 class TunedSparseColumn(MatrixColumn):
+    restores_narrow = True
+
     def __init__(self, name: str, options: Matrix, variant: str, n_slots: int) -> None:
         self.text: Any = cast(Any, TextColumn(name, Text(), variant, n_slots))  # its data is Rows, not Texts
         self.analyzer = _CellAnalyzer()

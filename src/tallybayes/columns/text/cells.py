@@ -1,23 +1,26 @@
-"""Sparse counts over (term, slot). Each term's cells lie together, sorted by slot, and move when they outgrow
-their room, so a lookup reads one block and learning a row touches only its own terms."""
+"""Sparse counts over (term, slot). A lookup reads one block, and learning a row touches only its own terms."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from tallybayes.columns.base import ONE, Arrays, Targets
-from tallybayes.jit import Floats, Ids, Ints, inlined, kernel, prefetch, step
+from tallybayes.columns.narrow import Narrow
+from tallybayes.columns.text import cell
+from tallybayes.columns.text.cell import CELLS, COUNT, FILLED, MASS, SIZE, SLOT, SLOT_SHIFT, START, TERMS, fetch_ahead
+from tallybayes.errors import InputError
+from tallybayes.jit import Floats, Ids, Ints, inlined, kernel, step
 from tallybayes.text.analyzer import Workspace
-from tallybayes.text.vocabulary import grown
-
-START, SIZE, ROOM = range(3)  # a term's block
-SLOT, COUNT, MASS = range(3)  # a cell: the weight of the rows that hold the term, and their shares of it
-FILLED, TERMS = range(2)  # `used`
+from tallybayes.text.vocabulary import grown, pieces
 
 # How a term's repeats count, as the order of text.options.COUNTS; NORMALISED scales each row to unit length.
 BINARY, RAW, SUBLINEAR = range(3)
 NORMALISED = 4
-_COARSE = 1 << 8  # normalised shares drop these low bits, which makes files a quarter smaller
+_COARSE = 1 << cell.MASS_SHIFT  # normalised shares drop these low bits, so that cells stay narrow
+_GATHERED = 1 << 15  # cells that are unpacked at a time; more than a term can have
+_STORED = "sizes", "slots", "counts", "masses"
+_MOST_WORDS = (1 << 31) - 1  # that a block's start can reach
 
 
 @inlined
@@ -44,72 +47,6 @@ def mass_of(times: int, scale: float, weight: float, counting: int) -> int:
     return int(int(strength(times, counting) * scale * (ONE // grain) + 0.5) * grain * weight + 0.5)
 
 
-@inlined
-def find_cell(cells: Ints, start: int, size: int, slot: int) -> int:
-    """Where a slot's cell is, or would go."""
-    while size > 0:
-        half = size >> 1
-        start += size - half if cells[np.uint64(start + half), SLOT] < slot else 0
-        size = half
-    return start
-
-
-@inlined
-def _likeliest_cell(start: int, size: int, slot: int) -> int:
-    """Right for a term that every class has, and for the last class to have met it: rows come sorted by class."""
-    return start + min(slot, size - 1)
-
-
-@inlined
-def _add(blocks: Ids, cells: Ints, used: Ints, term: int, slot: int, count: int, mass: int) -> bool:
-    """Add to a cell, making or removing it as needed. False, with nothing done, if `cells` is full."""
-    start, size = blocks[np.uint32(term), START] + 0, blocks[np.uint32(term), SIZE] + 0
-    at = end = start + size
-    if size:
-        at = _likeliest_cell(start, size, slot)
-        if cells[np.uint64(at), SLOT] != slot:
-            at = end if cells[np.uint64(end - 1), SLOT] < slot else find_cell(cells, start, size, slot)
-        if at < end and cells[np.uint64(at), SLOT] == slot:
-            cells[np.uint64(at), COUNT] += count
-            cells[np.uint64(at), MASS] += mass
-            if cells[at, COUNT] == 0:
-                for cell in range(at, end - 1):
-                    _copy(cells, cell + 1, cell)
-                blocks[term, SIZE] -= 1
-                used[TERMS] -= size == 1
-            return True
-    if size == blocks[term, ROOM]:
-        room, moved = max(2 * size, 1), used[FILLED] - start
-        if used[FILLED] + room > len(cells):
-            return False
-        for cell in range(start, end):
-            _copy(cells, cell, cell + moved)
-        blocks[term, START], blocks[term, ROOM] = used[FILLED], room
-        used[FILLED] += room
-        at, end = at + moved, end + moved
-    for cell in range(end, at, -1):
-        _copy(cells, cell - 1, cell)
-    cells[at, SLOT], cells[at, COUNT], cells[at, MASS] = slot, count, mass
-    blocks[term, SIZE] += 1
-    used[TERMS] += size == 0
-    return True
-
-
-@inlined
-def _copy(cells: Ints, source: int, target: int) -> None:
-    for part in range(3):
-        cells[np.uint64(target), part] = cells[np.uint64(source), part]
-
-
-@inlined
-def fetch_ahead(blocks: Ids, cells: Ints, ids: Ids, index: int, end: int, slot: int) -> None:
-    """Start loading a later term's block, and a nearer one's cell for this slot."""
-    if index + 24 < end:
-        prefetch(blocks, 3 * ids[np.uint64(index + 24)])
-        nearer = np.uint32(ids[np.uint64(index + 10)])
-        prefetch(cells, 3 * _likeliest_cell(blocks[nearer, START] + 0, blocks[nearer, SIZE] + 0, slot) + 1)
-
-
 @kernel
 def count_rows(
     ids: Ids, times: Ids, bounds: Ints, slots: Ids, weights: Floats, counting: int, done: int, blocks: Ids,
@@ -130,7 +67,7 @@ def count_rows(
                 mass = usual * (times[np.uint64(index)] if counting == RAW else 1)
                 if counting & 3 != BINARY and counting != RAW:
                     mass = mass_of(times[index], scale, weight, counting)
-                if not _add(blocks, cells, used, ids[np.uint64(index)], slot, count, mass):
+                if not cell.add(blocks, cells, used, ids[np.uint64(index)], slot, count, mass):
                     masses[slot] += added
                     return behind + index
                 added += mass
@@ -139,47 +76,65 @@ def count_rows(
 
 
 @kernel
-def _add_cells(terms: Ids, listed: Ints, done: int, blocks: Ids, cells: Ints, used: Ints) -> int:
-    for index in range(done, len(terms)):
-        fetch_ahead(blocks, cells, terms, index, len(terms), 0)
-        if not _add(blocks, cells, used, terms[index], listed[index, SLOT], listed[index, COUNT], listed[index, MASS]):
-            return index
+def _add_cells(terms: Ids, parts: Ints, done: int, blocks: Ids, cells: Ints, used: Ints) -> int:
+    for at in range(done, len(terms)):
+        fetch_ahead(blocks, cells, terms, at, len(terms), 0)
+        if not cell.add(blocks, cells, used, terms[at], parts[SLOT, at], parts[COUNT, at], parts[MASS, at]):
+            return at
     return len(terms)
 
 
 @kernel
-def _holds(terms: Ids, listed: Ints, blocks: Ids, cells: Ints) -> bool:
+def _holds(terms: Ids, parts: Ints, blocks: Ids, cells: Ints) -> bool:
     for index in range(len(terms)):
+        fetch_ahead(blocks, cells, terms, index, len(terms), 0)
         start, size = blocks[terms[index], START] + 0, blocks[terms[index], SIZE] + 0
-        at = find_cell(cells, start, size, listed[index, SLOT])
-        if at == start + size or cells[at, SLOT] != listed[index, SLOT]:
+        at = cell.find_cell(cells, start, size, parts[SLOT, index])
+        if at == start + size or cells[at] >> SLOT_SHIFT != parts[SLOT, index]:
             return False
-        count, mass = cells[at, COUNT] - listed[index, COUNT], cells[at, MASS] - listed[index, MASS]
-        if count < 0 or (count > 0 and mass < 0):  # a fractional weight, split another way, may round another way
+        count, mass = cell.counts_of(cells[at], cells)
+        # A fractional weight, split another way, may round another way.
+        if count < parts[COUNT, index] or (count > parts[COUNT, index] and mass < parts[MASS, index]):
             return False
     return True
 
 
 @kernel
-def _gather(terms: Ids, blocks: Ids, cells: Ints, sizes: Ids, parts: Ints) -> int:
-    """Copy the terms' cells to the columns of `parts`, (3, cells or more), and their sizes. Returns how many."""
+def _gather(terms: Ids, blocks: Ids, cells: Ints, sizes: Ids, parts: Ints) -> tuple[int, int]:
+    """Unpack terms' cells to the columns of `parts` while they fit, and note their sizes. Returns how many of each."""
     filled = 0
     for index in range(len(terms)):
         fetch_ahead(blocks, cells, terms, index, len(terms), 0)
-        start, sizes[index] = blocks[terms[index], START] + 0, blocks[terms[index], SIZE]
-        for cell in range(start, start + sizes[index]):
-            for part in range(3):
-                parts[part, np.uint64(filled)] = cells[np.uint64(cell), part]
-            filled += 1
-    return filled
+        start, size = blocks[np.uint32(terms[index]), START] + 0, blocks[np.uint32(terms[index]), SIZE] + 0
+        if filled + size > parts.shape[1]:
+            return index, filled
+        for at in range(size):
+            word, target = cells[np.uint64(start + at)], np.uint64(filled + at)
+            parts[SLOT, target] = word >> SLOT_SHIFT
+            parts[COUNT, target], parts[MASS, target] = cell.counts_of(word, cells)
+        sizes[index], filled = size, filled + size
+    return len(terms), filled
+
+
+@kernel
+def _move_slots(slots: Ids, blocks: Ids, cells: Ints) -> None:
+    for term in range(len(blocks)):
+        for at in range(blocks[term, START], blocks[term, START] + blocks[term, SIZE]):
+            slot = cells[at] >> SLOT_SHIFT
+            cells[at] += slots[slot] - slot << SLOT_SHIFT
 
 
 class Cells:
+    """Some cells, unpacked, are `parts`: a row each for SLOT, COUNT and MASS."""
+
     def __init__(self, n_slots: int) -> None:
-        self.blocks: Ids = np.zeros((1, 3), np.int32)
-        self.cells: Ints = np.empty((0, 3), np.int64)
-        self.used: Ints = np.zeros(2, np.int64)
+        self.blocks: Ids = np.zeros((1, 2), np.int32)
+        self.cells: Ints = np.empty(0, np.int64)
+        self.used: Ints = np.zeros(3, np.int64)
         self.masses: Ints = np.zeros(n_slots, np.int64)  # each slot's total; pruning leaves it be
+
+    def __len__(self) -> int:
+        return int(self.used[CELLS])
 
     @property
     def live_terms(self) -> int:
@@ -187,12 +142,20 @@ class Cells:
 
     @property
     def filled(self) -> int:
-        """An upper bound on the number of cells."""
+        """The words that the cells take, with their spare room and the blocks that they have left."""
         return int(self.used[FILLED])
 
-    def hold(self, terms: int, cells: int = 0) -> None:
+    def hold(self, terms: int, words: int = 0) -> None:
+        if words > _MOST_WORDS:
+            raise InputError("A text column's counts would pass 16 GB. Lower max_terms.")
         self.blocks = grown(self.blocks, len(self.blocks), terms, zeros=True)
-        self.cells = grown(self.cells, self.filled, cells)
+        self.cells = grown(self.cells, self.filled, words)[:_MOST_WORDS]
+
+    def copy(self, n_terms: int) -> "Cells":
+        twin = Cells(0)
+        twin.blocks, twin.cells = self.blocks[:n_terms].copy(), self.cells[: self.filled].copy()
+        twin.used, twin.masses = self.used.copy(), self.masses.copy()
+        return twin
 
     def sizes(self, n_terms: int) -> Ids:
         self.hold(n_terms)
@@ -211,63 +174,84 @@ class Cells:
                 return
             self.hold(0, len(self.cells) + int(work.bounds[-1]))
 
+    def _gathered(self, terms: Ids) -> Iterator[tuple[slice, Ids, Ints]]:
+        """For each run of the terms: where it is among them, its sizes, and its parts. The next run reuses those."""
+        sizes = np.empty(min(len(terms), _GATHERED), np.int32)
+        parts, done = np.empty((3, min(len(self), _GATHERED, len(terms) * len(self.masses))), np.int64), 0
+        while True:
+            count, filled = _gather(terms[done : done + len(sizes)], self.blocks, self.cells, sizes, parts)
+            yield slice(done, done := done + count), sizes[:count], parts[:, :filled]
+            if done == len(terms):
+                return
+
     def listed(self, terms: Ints) -> Ints:
-        """These terms' cells, one term after another."""
-        return np.ascontiguousarray(self._gathered(terms, int(self.blocks[terms, SIZE].sum()))[1].T)
+        """These terms' cells, (cells, 3), one term after another."""
+        listed, end = np.empty((self.blocks[terms, SIZE].sum(), 3), np.int64), 0
+        for _, _, parts in self._gathered(terms.astype(np.int32, copy=False)):
+            listed[end : (end := end + parts.shape[1])] = parts.T
+        return listed
 
-    def _gathered(self, terms: Ints | Ids, most: int) -> tuple[Ids, Ints]:
-        sizes, parts = np.empty(len(terms), np.int32), np.empty((3, most), np.int64)
-        return sizes, parts[:, : _gather(terms.astype(np.int32, copy=False), self.blocks, self.cells, sizes, parts)]
+    def translated(self, ids: Ids, slots: Ids) -> Iterator[tuple[Ids, Ints]]:
+        """All cells, in runs of (terms, parts), in another tally's ids and slots."""
+        self.hold(len(ids))
+        for run, sizes, parts in self._gathered(np.arange(len(ids), dtype=np.int32)):
+            parts[SLOT] = slots[parts[SLOT]]
+            yield np.repeat(ids[run], sizes), np.ascontiguousarray(parts)
 
-    def translated(self, ids: Ids, slots: Ids) -> tuple[Ids, Ints]:
-        """All cells as (terms, cells), in another tally's ids and slots."""
-        terms = np.repeat(ids, self.sizes(len(ids)))
-        listed = self.listed(np.arange(len(ids)))
-        listed[:, SLOT] = slots[listed[:, SLOT]]
-        return terms, listed
-
-    def add(self, terms: Ids, listed: Ints, n_terms: int) -> None:
+    def add(self, terms: Ids, parts: Ints, n_terms: int) -> None:
         self.hold(n_terms)
         done = 0
-        while (done := _add_cells(terms, listed, done, self.blocks, self.cells, self.used)) < len(terms):
+        while (done := _add_cells(terms, parts, done, self.blocks, self.cells, self.used)) < len(terms):
             self.hold(0, len(self.cells) + len(terms) - done)
 
-    def holds(self, terms: Ids, listed: Ints, n_terms: int) -> bool:
+    def holds(self, terms: Ids, parts: Ints, n_terms: int) -> bool:
         self.hold(n_terms)
-        return _holds(terms, listed, self.blocks, self.cells)
+        return _holds(terms, parts, self.blocks, self.cells)
 
     def move_slots(self, slots: Ids, n_slots: int) -> None:
         masses = np.zeros(n_slots, np.int64)
         masses[slots[slots >= 0]] = self.masses[slots >= 0]
         self.masses = masses
-        if (slots != np.arange(len(slots))).any():  # spare room holds anything, hence the clipping
-            self.cells[: self.filled, SLOT] = slots.take(self.cells[: self.filled, SLOT], mode="clip")
+        if len(self) and (slots != np.arange(len(slots))).any():
+            _move_slots(slots, self.blocks, self.cells)
 
     def arrays(self, terms: Ids) -> Arrays:
         """For a vocabulary of these terms in this order; 0 stands for one that has no cells."""
-        sizes, parts = self._gathered(terms, int(self.blocks[:, SIZE].sum()))
-        return {
-            "sizes": sizes,
-            "slots": parts[SLOT],
-            "counts": parts[COUNT],
-            "masses": parts[MASS],
-            "totals": self.masses,
-        }
+        runs = [[Narrow.of(array) for array in (sizes, *parts)] for _, sizes, parts in self._gathered(terms)]
+        joined = map(Narrow.joined, zip(*runs, strict=True))
+        return dict(zip(_STORED, joined, strict=True)) | {"totals": Narrow.of(self.masses)}
 
-    def restore(self, arrays: Arrays) -> None:
-        sizes, slots = arrays["sizes"], arrays["slots"]
-        ends = np.cumsum(sizes)
-        if sizes.min(initial=0) < 0 or sizes.max(initial=0) > len(self.masses) or sizes.sum() != len(slots):
-            raise ValueError("its terms and cells don't match")
-        rises = np.append(True, slots[1:] > slots[:-1])
-        rises[ends[ends < len(slots)]] = True
-        if slots.min(initial=0) < 0 or slots.max(initial=-1) >= len(self.masses) or not rises.all():
-            raise ValueError("a cell has an unknown class")
-        if arrays["counts"].min(initial=1) < 1 or arrays["totals"].shape != self.masses.shape:
+    def restore(self, arrays: dict[str, Narrow], least_mass: int) -> None:
+        sizes, *stored = (arrays[name] for name in _STORED)
+        totals, count = np.asarray(arrays["totals"]), len(stored[SLOT])
+        if totals.shape != self.masses.shape or totals.min(initial=0) < least_mass:
             raise ValueError("a count is out of range")
-        self.blocks = np.zeros((len(sizes) + 1, 3), np.int32)
-        self.blocks[1:, START], self.blocks[1:, SIZE], self.blocks[1:, ROOM] = ends - sizes, sizes, sizes
-        self.cells = np.empty((len(slots), 3), np.int64)
-        self.cells[:, SLOT], self.cells[:, COUNT], self.cells[:, MASS] = slots, arrays["counts"], arrays["masses"]
-        self.used[:] = len(slots), np.count_nonzero(sizes)
-        self.masses = arrays["totals"].astype(np.int64)
+        blocks, is_first, end = np.zeros((len(sizes) + 1, 2), np.int32), np.zeros(count + 1, bool), 0
+        for piece in pieces(len(sizes)):
+            own = sizes[piece]
+            ends = end + np.cumsum(own)
+            if own.min() < 0 or own.max() > len(totals) or ends[-1] > min(count, _MOST_WORDS):
+                raise ValueError("its terms and cells don't match")
+            blocks[1:][piece, START], blocks[1:][piece, SIZE], is_first[ends], end = ends - own, own, True, ends[-1]
+        if end != count or any(len(part) != count for part in stored):
+            raise ValueError("its terms and cells don't match")
+        self.blocks, self.cells, self.masses = blocks, np.empty(count, np.int64), totals
+        self.used[:], wide = (count, np.count_nonzero(sizes.values), count), []
+        for piece in pieces(count):
+            slots, counts, masses = (part[piece] for part in stored)
+            run = stored[SLOT][max(piece.start - 1, 0) : piece.stop]
+            rises = (run[1:] > run[:-1]) | is_first[max(piece.start, 1) : piece.stop]
+            if slots.min() < 0 or slots.max() >= len(totals) or not rises.all():
+                raise ValueError("a cell has an unknown class")
+            if counts.min() < 1 or masses.min() < least_mass:
+                raise ValueError("a count is out of range")
+            self.cells[piece] = slots << SLOT_SHIFT | cell.packed(counts, masses)
+            if not cell.fits(np.bitwise_or.reduce(counts), np.bitwise_or.reduce(masses)):
+                at = np.flatnonzero(~cell.fits(counts, masses))
+                self.cells[piece][at] = slots[at] << SLOT_SHIFT
+                wide.append((piece.start + at, np.array([slots[at], counts[at], masses[at]])))
+        if wide:  # they start empty, and adding to them widens them
+            ends = np.cumsum(blocks[:, SIZE], dtype=np.int32)
+            self.hold(0, count + sum(2 * len(places) for places, _ in wide) + cell.most_words(len(totals)))
+            for places, parts in wide:
+                self.add(np.searchsorted(ends, places.astype(np.int32), "right").astype(np.int32), parts, len(blocks))

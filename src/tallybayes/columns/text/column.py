@@ -3,14 +3,14 @@
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
 
 from tallybayes.columns import hashing
 from tallybayes.columns.base import ONE, Arrays, Column, Features, Findings, Holdout, Prior, Recipe, Targets
-from tallybayes.columns.text import cells, features, weights
+from tallybayes.columns.narrow import Narrow
+from tallybayes.columns.text import cell, cells, features, weights
 from tallybayes.columns.text.cells import Cells
 from tallybayes.columns.text.scorer import Scorer
 from tallybayes.columns.text.selection import Corpus
@@ -22,15 +22,17 @@ from tallybayes.text.analyzer import RUN_BYTES, Analyzer, workspace
 from tallybayes.text.options import COUNTS, Text
 from tallybayes.text.terms import terms_bound
 from tallybayes.text.texts import Texts, join_texts
-from tallybayes.text.vocabulary import Vocabulary
+from tallybayes.text.vocabulary import Vocabulary, grown
 from tallybayes.threads import share
 
 _BYTES_A_TERM = 4  # of a text, roughly
+_MOST_WORDS_A_CELL = 8  # only forgetting leaves more
 _MOST_COUNTERS = 4  # the two stages that write are each one thread's at a time, so more threads would only queue
 
 
 class TextColumn(Column):
     kind = "text"
+    restores_narrow = True
     options: Text
 
     def __init__(self, name: str, options: Text, variant: str, n_slots: int) -> None:
@@ -97,15 +99,16 @@ class TextColumn(Column):
         self.exact &= other.exact
         if len(self.vocabulary) == 1:  # a copy needs no new ids
             n_slots = len(self.cells.masses)
-            self.vocabulary, self.cells = deepcopy(other.vocabulary), deepcopy(other.cells)
-            self.correction = deepcopy(other.correction)
+            self.vocabulary, n_terms = other.vocabulary.copy(), len(other.vocabulary)
+            self.cells, self.correction = other.cells.copy(n_terms), other.correction.copy(n_terms)
             self.move_slots(slots, n_slots)
             return
-        terms, listed_cells = other.cells.translated(self.vocabulary.translate(other.vocabulary, learn=sign > 0), slots)
-        listed_cells[:, cells.COUNT :] *= sign
-        self.cells.add(terms, listed_cells, len(self.vocabulary))
+        for terms, parts in other.cells.translated(self.vocabulary.translate(other.vocabulary, learn=sign > 0), slots):
+            parts[cell.COUNT :] *= sign
+            self.cells.add(terms, parts, len(self.vocabulary))
         self.cells.masses[slots] += sign * other.cells.masses
-        if sign < 0 and self.cells.live_terms < len(self.vocabulary) // 2:
+        is_wasteful = self.cells.filled > _MOST_WORDS_A_CELL * len(self.cells)
+        if sign < 0 and (is_wasteful or self.cells.live_terms < len(self.vocabulary) // 2):
             self.restore(self.arrays())
         self._keep_to_budget()
 
@@ -113,7 +116,7 @@ class TextColumn(Column):
         if sign > 0:
             return float(self.cells.masses.sum(dtype=float) + other.cells.masses.sum(dtype=float)) < 2.0**62
         theirs = other.cells.translated(self.vocabulary.translate(other.vocabulary, learn=False), slots)
-        return self.cells.holds(*theirs, len(self.vocabulary))
+        return all(self.cells.holds(terms, parts, len(self.vocabulary)) for terms, parts in theirs)
 
     def move_slots(self, slots: Ids, n_slots: int) -> None:
         self.cells.move_slots(slots, n_slots)
@@ -138,8 +141,8 @@ class TextColumn(Column):
         """Drop the other terms for good."""
         arrays = self._arrays(chosen & (self.cells.sizes(len(self.vocabulary)) > 0))
         if self.variant != "auto":  # a textbook likelihood is a share of the terms that there are
-            totals = np.bincount(arrays["slots"], arrays["masses"], len(self.cells.masses))
-            arrays["totals"] = totals.astype(np.int64)
+            totals = np.bincount(arrays["slots"][:], arrays["masses"][:], len(self.cells.masses))
+            arrays["totals"] = Narrow(totals.astype(np.int64))
         self.restore(arrays)
         self.exact = False
 
@@ -183,7 +186,9 @@ class TextColumn(Column):
         """Let `single` count a text of so many bytes in place, from the next weighing."""
         terms = terms_bound(2 * size, 1, self.analyzer.views)
         self.vocabulary.reserve(terms, 3 * size + 64)
-        self.cells.hold(len(self.vocabulary) + terms, self.cells.filled + terms * (1 + 2 * len(self.cells.masses)))
+        self.cells.hold(
+            len(self.vocabulary) + terms, self.cells.filled + terms * cell.most_words(len(self.cells.masses))
+        )
 
     def score_one(self, value: Any, scores: Floats) -> float:
         if type(value) is str and len(value) <= LONGEST_BYTES // 4 and (single := self.single()):
@@ -203,9 +208,9 @@ class TextColumn(Column):
 
     def rows_holding(self, ids: Ids) -> Floats:
         """For each term, the weight of the rows that hold it."""
-        sizes, own = self.cells.blocks[ids, cells.SIZE], self.cells.listed(ids.astype(np.int64))
-        counted = own[:, cells.SLOT] == len(self.cells.masses) - 1 if self.scorer.recipe.multilabel else True
-        return np.bincount(np.repeat(np.arange(len(ids)), sizes), own[:, cells.COUNT] * counted, len(ids)) / ONE
+        sizes, own = self.cells.blocks[ids, cell.SIZE], self.cells.listed(ids.astype(np.int64))
+        counted = own[:, cell.SLOT] == len(self.cells.masses) - 1 if self.scorer.recipe.multilabel else True
+        return np.bincount(np.repeat(np.arange(len(ids)), sizes), own[:, cell.COUNT] * counted, len(ids)) / ONE
 
     def built_in(self, recipe: Recipe) -> Floats:
         return features.built_in(recipe.multilabel)
@@ -219,13 +224,14 @@ class TextColumn(Column):
         scorer, slots, targets = self.scorer, len(self.cells.masses), holdout.targets
         with workspace() as work:
             self.analyzer.look_up(data, self.vocabulary, work)
+            work.heads = grown(work.heads, 0, len(self.vocabulary), zeros=True)
             added = np.empty(
                 (2 + int(np.diff(work.bounds[holdout.groups]).max()) * targets.slots.shape[1], 4), np.int64
             )
             held_out_features(
                 work.ids, work.times, work.bounds, targets.slots, targets.weights, holdout.groups, holdout.scored,
                 self.vocabulary.known, self.cells.blocks, self.cells.cells, self.cells.masses, scorer.selection.factors,
-                scorer.selection.rule, scorer.setup, scorer.by_slot, scorer.units[0], work.seen, added,
+                scorer.selection.rule, scorer.setup, scorer.by_slot, scorer.units[0], work.heads, added,
                 np.empty((slots + 4, 3), np.int64), np.empty(slots, np.int64), np.empty(slots),
                 np.empty(features.BANDS), features_out, first, known,
             )  # fmt: skip
@@ -238,26 +244,25 @@ class TextColumn(Column):
 
     def _arrays(self, kept: Flags) -> Arrays:
         ids, ordered, spellings = self.vocabulary.canonical(kept)
-        ids = ids if kept[1:].all() else ids * kept[ids]
-        arrays = {"keys": ordered, "spellings": spellings, **self.cells.arrays(ids)}
-        if self.correction.filled:
+        if np.count_nonzero(kept) < self.cells.live_terms:  # a term that stays only as a part loses its cells
+            ids *= kept[ids]
+        arrays = {"keys": Narrow(ordered.view(np.uint64)), "spellings": Narrow(spellings), **self.cells.arrays(ids)}
+        if len(self.correction):
             self.correction.hold(len(kept))
-            arrays |= {f"correction/{name}": part for name, part in self.correction.arrays(ids).items()}
+            arrays |= {f"correction/{name}": part for name, part in self.correction.arrays(ids * kept[ids]).items()}
         return arrays
 
     def restore(self, arrays: Arrays) -> None:
-        if any(array.dtype.kind != "i" or array.ndim != 1 for array in arrays.values()):
+        if any(not isinstance(array, Narrow) or array.values.ndim != 1 for array in arrays.values()):
             raise ValueError("its terms and cells aren't lists of whole numbers")
-        ordered = arrays["keys"]
-        if ordered.min(initial=1) < 1 or min(arrays[name].min(initial=0) for name in ("masses", "totals")) < -ONE:
-            raise ValueError("a term is empty or has a negative mass")
-        numbers = ordered[ordered >> keys.VIEW_SHIFT == keys.KEYWORD] & keys.PAYLOAD
-        if len(ordered) != len(arrays["sizes"]) or numbers.max(initial=-1) >= len(self.options.keywords):
+        ordered = arrays["keys"][:]
+        self.vocabulary = Vocabulary.from_canonical(ordered, arrays["spellings"][:])
+        unlisted = keys.KEYWORD << keys.VIEW_SHIFT | len(self.options.keywords), keys.KEYWORD + 1 << keys.VIEW_SHIFT
+        if len(ordered) != len(arrays["sizes"]) or np.ptp(np.searchsorted(ordered, unlisted)):
             raise ValueError("its terms and cells don't match")
-        self.vocabulary = Vocabulary.from_canonical(ordered, arrays["spellings"])
-        self.cells.restore(arrays)
+        self.cells.restore(arrays, least_mass=-ONE)
         self.correction = Cells(len(self.cells.masses))
         if own := {name.removeprefix("correction/"): arrays[name] for name in arrays if name.startswith("correction/")}:
             if self.variant != "auto":
                 raise ValueError("it has a correction that its variant can't use")
-            self.correction.restore(own)
+            self.correction.restore(own, least_mass=-(1 << 62))

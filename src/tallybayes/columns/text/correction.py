@@ -56,8 +56,7 @@ def train_correction(column: "TextColumn", texts: Texts, targets: Targets, folds
     share(range(1 if classes == 2 and not multilabel else classes), train_slots, threads)
     table = Cells(n_slots)
     for slot, (ids, masses) in sorted(found.items()):
-        listed = np.column_stack([np.full(len(ids), slot), np.ones(len(ids)), masses]).astype(np.int64)
-        table.add(ids, listed, len(column.vocabulary))
+        table.add(ids, np.array([np.full(len(ids), slot), np.ones(len(ids)), masses], np.int64), len(column.vocabulary))
     return Correction(table, intercepts, held_out.T)
 
 

@@ -7,18 +7,8 @@ import numpy as np
 
 from tallybayes.columns.base import ONE, Features
 from tallybayes.columns.text import features, selection, weights
-from tallybayes.columns.text.cells import (
-    COUNT,
-    MASS,
-    SIZE,
-    SLOT,
-    START,
-    fetch_ahead,
-    find_cell,
-    mass_of,
-    row_scale,
-    strength,
-)
+from tallybayes.columns.text.cell import COUNT, MASS, SIZE, SLOT, START, fetch_ahead, find_cell, unpack
+from tallybayes.columns.text.cells import mass_of, row_scale, strength
 from tallybayes.columns.text.features import BANDS, BASES
 from tallybayes.jit import Flags, Floats, Ids, Ints, inlined, kernel, prefetch, step
 from tallybayes.text import keys
@@ -47,13 +37,10 @@ def _note(heads: Ids, added: Ints, free: int, term: int, slot: int, count: int, 
 @inlined
 def _remaining(cells: Ints, start: int, size: int, added: Ints, link: int, left: Ints) -> int:
     """Copy a term's cells to `left`, less what the group added. Returns how many aren't empty."""
-    for cell in range(size):
-        source, target = np.uint64(start + cell), np.uint64(cell)
-        left[target, SLOT], left[target, COUNT] = cells[source, SLOT], cells[source, COUNT]
-        left[target, MASS] = cells[source, MASS]
+    unpack(cells, start, size, left)
     filled = size
     while link:
-        at = find_cell(left, 0, size, added[link, SLOT])
+        at = find_cell(cells, start, size, added[link, SLOT]) - start
         if at < size and left[at, SLOT] == added[link, SLOT]:
             count = max(left[at, COUNT] - added[link, COUNT], 0)
             left[at, COUNT], left[at, MASS] = count, max(left[at, MASS] - added[link, MASS], 0) * (count > 0)

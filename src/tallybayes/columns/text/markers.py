@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tallybayes.columns.base import ONE, Evidence
-from tallybayes.columns.text.cells import COUNT, SLOT
+from tallybayes.columns.text.cell import COUNT, SLOT
 from tallybayes.columns.text.selection import Corpus
 from tallybayes.jit import Floats, Ints
 from tallybayes.text import keys

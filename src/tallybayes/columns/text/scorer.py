@@ -11,7 +11,7 @@ from tallybayes.columns.text.selection import Corpus, Selection
 from tallybayes.jit import Flags, Floats, Ids
 from tallybayes.text.analyzer import Workspace
 from tallybayes.text.options import Text
-from tallybayes.text.vocabulary import Vocabulary, grown
+from tallybayes.text.vocabulary import Vocabulary, grown, pieces
 
 _ALL_TERMS = np.array([0, 0, np.inf, -1.0])
 
@@ -24,6 +24,7 @@ class Scorer:
         self.setup[[weights.FORMULA, weights.COUNTING, weights.IDF]] = weights.FORMULAS[variant], counting, options.idf
         self.by_slot, self.units, self.scratch = np.zeros((3, 0)), np.zeros((2, 0)), np.zeros(0)
         self.places, self.cached = np.zeros(0, np.int64), np.empty(0)
+        self.twins = np.zeros((1 << weights.TWIN_BITS, 3), np.int64)
         self._lock = threading.Lock()
 
     def refresh(self, vocabulary: Vocabulary, cells: Cells, correction: Cells, recipe: Recipe, mix: Floats) -> None:
@@ -35,7 +36,7 @@ class Scorer:
         else:
             self.selection = Selection(selection.NO_FACTORS, cells.masses, cells.live_terms, _ALL_TERMS)
         if len(self.scratch) != len(recipe.rows) or self.units.shape[1] != len(mix):
-            self.scratch = np.zeros(len(recipe.rows))
+            self.scratch, self.unpacked = np.zeros(len(recipe.rows)), np.zeros((len(recipe.rows), 3), np.int64)
             self.by_slot, self.units = np.zeros((3, len(recipe.rows))), np.zeros((2, len(mix)))
         setup[weights.MULTILABEL], setup[weights.COLUMNS] = recipe.multilabel, recipe.columns
         setup[weights.ALPHA] = (
@@ -45,7 +46,7 @@ class Scorer:
         cells.hold(n_terms)
         # Sized for all that the tally has room for, so that learning a row seldom outgrows them.
         room = weights.WORDS_PER_TERM * len(cells.blocks) + weights.WORDS_PER_CELL * (
-            len(cells.cells) + correction.filled
+            len(cells) + len(cells.cells) - cells.filled + len(correction)
         )
         room = min(room, len(recipe.rows) * len(cells.blocks))  # no term takes more than a word for each slot
         self.places, self.cached = grown(self.places, 0, len(cells.blocks), zeros=True), grown(self.cached, 0, room)
@@ -56,7 +57,8 @@ class Scorer:
         """`weights.derive`'s arguments, after the ids."""
         return (
             self.vocabulary.known, self.cells.blocks, self.cells.cells, self.correction.blocks, self.correction.cells,
-            self.selection.factors, self.setup, self.by_slot, self.units, self.scratch, self.places, self.cached,
+            self.selection.factors, self.setup, self.by_slot, self.units, self.scratch, self.unpacked, self.twins,
+            self.places, self.cached,
         )  # fmt: skip
 
     def add_scores(self, work: Workspace, scores: Floats, known: Floats) -> None:
@@ -75,7 +77,8 @@ class Scorer:
         """Derive every weight, in one sweep, once that costs less than deriving them as texts ask for them."""
         with self._lock:
             if 0 <= self._until_complete < lookups:
-                weights.derive(np.arange(len(self.vocabulary), dtype=np.int32), *self.arrays)
+                for piece in pieces(len(self.vocabulary)):
+                    weights.derive(np.arange(piece.start, piece.stop, dtype=np.int32), *self.arrays)
                 self._until_complete = -1
 
     def _derive(self, ids: Ids) -> None:

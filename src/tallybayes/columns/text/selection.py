@@ -7,7 +7,8 @@ import numpy as np
 
 from tallybayes.columns.base import ONE, Recipe
 from tallybayes.columns.text import weights
-from tallybayes.columns.text.cells import COUNT, MASS, SLOT, Cells
+from tallybayes.columns.text.cell import COUNT, MASS, SLOT
+from tallybayes.columns.text.cells import Cells
 from tallybayes.jit import Flags, Floats, Ints, inlined, kernel, step
 from tallybayes.text import keys
 from tallybayes.text.options import SELECTIONS, Text

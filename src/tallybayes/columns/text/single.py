@@ -3,11 +3,11 @@
 import numpy as np
 
 from tallybayes.columns import hashing
+from tallybayes.columns.text import cell, weights
 from tallybayes.columns.text import cells as counts
-from tallybayes.columns.text import weights
 from tallybayes.columns.text.scorer import Scorer
 from tallybayes.jit import BUNDLE_WORDS, Floats, Ints, as_array, bundle, glue
-from tallybayes.text import scanner, terms
+from tallybayes.text import lookup, repeats, scanner, terms
 from tallybayes.text.analyzer import NO_SOURCES, Analyzer, Workspace
 
 LONGEST_BYTES = 1 << 15
@@ -17,11 +17,12 @@ BASELINE, BIAS, TOTAL = range(3)  # the rows of `line`
 _I, _H, _F = np.int64, np.int32, np.float64
 _ARRAYS = {
     "table": (_I, 1), "spans": (_I, 2), "spellings": (_I, 1), "tokens": (_I, 2), "bounds": (_I, 1), "wanted": (_I, 1),
-    "chain": (_H, 2), "ids": (_H, 1), "sources": (_H, 2), "seen": (_H, 1), "times": (_H, 1), "slots": (_I, 1),
-    "spelt": (_I, 1), "used": (_I, 1), "known": (_I, 1), "blocks": (_H, 2), "cells": (_I, 2), "fix_blocks": (_H, 2),
-    "fixes": (_I, 2), "factors": (_F, 1), "setup": (_F, 1), "by_slot": (_F, 2), "units": (_F, 2), "scratch": (_F, 1),
-    "places": (_I, 1), "cached": (_F, 1), "filled": (_I, 1), "masses": (_I, 1), "label": (_H, 2), "one": (_F, 1),
-    "digest": (_I, 1), "line": (_F, 2), "scores": (_F, 2), "share": (_F, 1),
+    "chain": (_H, 2), "marks": (_I, 2), "ids": (_H, 1), "sources": (_H, 2), "seen": (_H, 1), "times": (_H, 1),
+    "slots": (np.uint32, 1), "spelt": (_I, 1), "used": (_I, 1), "known": (_I, 1), "blocks": (_H, 2), "cells": (_I, 1),
+    "fix_blocks": (_H, 2), "fixes": (_I, 1), "factors": (_F, 1), "setup": (_F, 1), "by_slot": (_F, 2), "units": (_F, 2),
+    "scratch": (_F, 1), "unpacked": (_I, 2), "twins": (_I, 2), "places": (_I, 1), "cached": (_F, 1), "filled": (_I, 1),
+    "masses": (_I, 1), "label": (_H, 2), "one": (_F, 1), "digest": (_I, 1), "line": (_F, 2), "scores": (_F, 2),
+    "share": (_F, 1),
 }  # fmt: skip
 _pack, _unpack = bundle(**_ARRAYS)
 _STYLE, _VIEWS, _MOST_TERMS, _MOST_WORDS = -1, -2, -3, -4  # numbers that ride at the end of the bundle
@@ -35,25 +36,27 @@ def _bind(packed: Ints, arrays: tuple[np.ndarray, ...]) -> None:
 @glue
 def _read(utf8: bytes, packed: Ints, slot: int) -> int:
     (
-        table, spans, spellings, tokens, bounds, wanted, chain, ids, sources, seen, times, slots, spelt, used, known,
-        blocks, cells, fix_blocks, fixes, factors, setup, by_slot, units, scratch, places, cached, filled, masses,
-        label, one, digest, line, scores, share,
+        table, spans, spellings, tokens, bounds, wanted, chain, marks, ids, sources, seen, times, slots, spelt, used,
+        known, blocks, cells, fix_blocks, fixes, factors, setup, by_slot, units, scratch, unpacked, twins, places,
+        cached, filled, masses, label, one, digest, line, scores, share,
     ) = _unpack(packed)  # fmt: skip
     data, views, learn = as_array(utf8), packed[_VIEWS], slot != SCORE
     spans[0, 1] = len(utf8)
     scanner.scan(data, spans, table, packed[_STYLE], spellings, tokens, bounds)
     if learn and (
-        used[terms.TERMS_USED] + terms.terms_bound(bounds[1], 1, views) > packed[_MOST_TERMS]
-        or used[terms.SPELT_USED] + spellings[scanner.DRAFT_WORDS] > packed[_MOST_WORDS]
+        used[lookup.TERMS_USED] + terms.terms_bound(bounds[1], 1, views) > packed[_MOST_TERMS]
+        or used[lookup.SPELT_USED] + spellings[scanner.DRAFT_WORDS] > packed[_MOST_WORDS]
     ):
         return NO_ROOM
-    terms.find_terms(tokens, spellings, bounds, views, slots, known, spelt, used, learn, wanted, chain, ids, sources)
-    terms.drop_repeats(ids, bounds, seen, times)
+    terms.find_terms(
+        tokens, spellings, bounds, views, slots, known, spelt, used, learn, wanted, times, chain, marks, ids, sources
+    )
+    repeats.drop_repeats(ids, bounds, seen, times)
     own = ids[: bounds[1]]
     if learn:
-        needed = filled[counts.FILLED]
+        needed = filled[cell.FILLED]
         for term in own:
-            needed += 2 * blocks[term, counts.SIZE] + 1
+            needed += cell.most_words(blocks[term, cell.SIZE] + 0)
         if needed > len(cells):
             return NO_ROOM
         label[0, 0] = slot
@@ -62,8 +65,9 @@ def _read(utf8: bytes, packed: Ints, slot: int) -> int:
         hashing.hash_bytes(data, spans, digest)
         return slot
     weights.derive(
-        own, known, blocks, cells, fix_blocks, fixes, factors, setup, by_slot, units, scratch, places, cached
-    )
+        own, known, blocks, cells, fix_blocks, fixes, factors, setup, by_slot, units, scratch, unpacked, twins, places,
+        cached,
+    )  # fmt: skip
     share[0], best = 0.0, 0
     for slot in range(len(scratch)):
         scores[0, slot] = 0.0
@@ -89,6 +93,7 @@ class SingleScorer:
         self.work.bounds = np.zeros(2, np.int64)
         self.work.hold_bytes(LONGEST_BYTES)
         self.work.hold_terms(terms.terms_bound(scanner.TOKENS_PER_BYTE * LONGEST_BYTES, 1, analyzer.views))
+        self.work.hold_distinct(len(self.work.ids))
         self.packed = np.zeros(BUNDLE_WORDS * len(_ARRAYS) + 4, np.int64)
         self.packed[[_STYLE, _VIEWS]] = analyzer.style, analyzer.views
         self.line: Floats = np.zeros((3, 0))
@@ -97,15 +102,14 @@ class SingleScorer:
 
     def bind(self, scorer: Scorer) -> None:
         work, vocabulary, cells = self.work, scorer.vocabulary, scorer.cells
-        work.hold_vocabulary(len(cells.blocks))
         if self.line.shape[1] != len(scorer.scratch):
             self.line, self.scores = np.zeros((3, len(scorer.scratch))), np.zeros((1, len(scorer.scratch)))
         self.packed[_MOST_TERMS] = min(vocabulary.capacity, len(cells.blocks), scorer.options.max_terms)
         self.packed[_MOST_WORDS] = len(vocabulary.spelt)
         self._bound = (  # kept, because the bundle holds only their addresses
-            self.table, self.spans, work.spellings, work.tokens, work.bounds, work.wanted, work.chain, work.ids,
-            NO_SOURCES, work.seen, work.times, vocabulary.slots, vocabulary.spelt, vocabulary.used, *scorer.arrays,
-            cells.used, cells.masses, np.zeros((1, 1), np.int32), np.ones(1), self.digest, self.line, self.scores,
-            self.share,
+            self.table, self.spans, work.spellings, work.tokens, work.bounds, work.wanted, work.chain, work.marks,
+            work.ids, NO_SOURCES, work.seen, work.times, vocabulary.slots, vocabulary.spelt, vocabulary.used,
+            *scorer.arrays, cells.used, cells.masses, np.zeros((1, 1), np.int32), np.ones(1), self.digest, self.line,
+            self.scores, self.share,
         )  # fmt: skip
         _bind(self.packed, self._bound)

@@ -11,18 +11,11 @@ from typing import Any
 import numpy as np
 
 from tallybayes.columns.base import ONE
-from tallybayes.columns.text import features
-from tallybayes.columns.text.cells import (
-    COUNT,
-    MASS,
-    NORMALISED,
-    SIZE,
-    SLOT,
-    START,
-    fetch_ahead,
-    strength,
-)
-from tallybayes.jit import Flags, Floats, Ids, Ints, inlined, kernel, prefetch, step
+from tallybayes.columns.text import cell, features
+from tallybayes.columns.text.cell import COUNT, MASS, SIZE, SLOT, SLOT_SHIFT, START
+from tallybayes.columns.text.cells import NORMALISED, strength
+from tallybayes.jit import Flags, Floats, Ids, Ints, high_bits, inlined, kernel, prefetch, step, wrapping_product
+from tallybayes.text import keys
 
 AUTO, MULTINOMIAL, COMPLEMENT, BERNOULLI = range(4)
 FORMULAS = {"auto": AUTO, "multinomial": MULTINOMIAL, "complement": COMPLEMENT, "bernoulli": BERNOULLI}
@@ -36,6 +29,7 @@ ROWS, RATIO, OFFSET = range(3)
 # A form is UNKNOWN; DENSE, for a weight per slot; or the number of (slot, lift) pairs after a common and a scale.
 UNKNOWN, DENSE = 0, 0xFFFF
 WORDS_PER_TERM = WORDS_PER_CELL = 6  # upper bounds, for sizing `cached`
+TWIN_BITS = 12
 _SLACK = 10.0  # terms; about those of two words
 _MOST_UNKNOWN = 10.0  # for each known term
 _FADE = 4.0  # a text with so many known terms counts as half known
@@ -110,23 +104,23 @@ def _tuned(key: int, own: Ints, count: int, setup: Floats, by_slot: Floats, mix:
     """Fill in the lifts of a term's cells. Returns its scale; its common is 0."""
     labelled = len(own) - (setup[MULTILABEL] != 0)
     total = squares = 0.0
-    for cell in range(labelled):
-        z = own[cell, MASS] * by_slot[RATIO, own[cell, SLOT]]
+    for at in range(labelled):
+        z = own[at, MASS] * by_slot[RATIO, own[at, SLOT]]
         total, squares = total + z, squares + z * z
     pure = features.purity(total, squares, by_slot.shape[1] - (setup[MULTILABEL] != 0))
     view, band = features.group_of(key, count)
-    for cell in range(len(own)):
-        z = own[cell, MASS] * by_slot[RATIO, own[cell, SLOT]]
-        if cell < labelled:
+    for at in range(len(own)):
+        z = own[at, MASS] * by_slot[RATIO, own[at, SLOT]]
+        if at < labelled:
             mine = (
-                features.label_purity(own[cell, MASS], own[labelled, MASS], setup[ALPHA]) if setup[MULTILABEL] else pure
+                features.label_purity(own[at, MASS], own[labelled, MASS], setup[ALPHA]) if setup[MULTILABEL] else pure
             )
             first, second, third = features.measures(z, total, mine, setup[ALPHA])
-            at, unit = (view * features.BANDS + band) * features.BASES, 1.0
+            feature, unit = (view * features.BANDS + band) * features.BASES, 1.0
         else:
             first, second, third = features.background_measures(z, pure, setup[ALPHA])
-            at, unit = features.BACKGROUND_FEATURES + band * features.BASES, features.VIEW_WEIGHTS[view]
-        lifts[cell] = unit * (first * mix[at] + second * mix[at + 1] + third * mix[at + 2])
+            feature, unit = features.BACKGROUND_FEATURES + band * features.BASES, features.VIEW_WEIGHTS[view]
+        lifts[at] = unit * (first * mix[feature] + second * mix[feature + 1] + third * mix[feature + 2])
     return features.VIEW_WEIGHTS[view] * mix[features.SIZE_FEATURES + band]
 
 
@@ -137,18 +131,18 @@ def _textbook(own: Ints, count: int, mass: int, setup: Floats, by_slot: Floats, 
     unit = boost_of(1.0, count, setup) / ONE
     absent = math.log(alpha)
     elsewhere = math.log(mass * unit + alpha) if multilabel or formula == COMPLEMENT else 0.0
-    for cell in range(len(own)):
+    for at in range(len(own)):
         lift = 0.0
         if formula == BERNOULLI:
-            present, rows = own[cell, COUNT] / ONE, by_slot[ROWS, own[cell, SLOT]]
+            present, rows = own[at, COUNT] / ONE, by_slot[ROWS, own[at, SLOT]]
             lift = math.log(present + alpha) - math.log(max(rows - present, 0.0) + alpha)
-            lift -= absent + by_slot[OFFSET, own[cell, SLOT]]
+            lift -= absent + by_slot[OFFSET, own[at, SLOT]]
         else:
             if multilabel or formula == MULTINOMIAL:
-                lift += math.log(own[cell, MASS] * unit + alpha) - absent
+                lift += math.log(own[at, MASS] * unit + alpha) - absent
             if multilabel or formula == COMPLEMENT:
-                lift += elsewhere - math.log(max(mass - own[cell, MASS], 0) * unit + alpha)
-        lifts[cell] = lift
+                lift += elsewhere - math.log(max(mass - own[at, MASS], 0) * unit + alpha)
+        lifts[at] = lift
     if multilabel:  # each label against the rows without it; the last slot then scores 0
         lifts[len(own) - 1] = elsewhere - absent
         return absent - elsewhere
@@ -158,13 +152,15 @@ def _textbook(own: Ints, count: int, mass: int, setup: Floats, by_slot: Floats, 
 @kernel
 def derive(
     ids: Ids, known: Ints, blocks: Ids, cells: Ints, fix_blocks: Ids, fixes: Ints, factors: Floats, setup: Floats,
-    by_slot: Floats, units: Floats, lifts: Floats, places: Ints, cached: Floats,
+    by_slot: Floats, units: Floats, lifts: Floats, unpacked: Ints, twins: Ints, places: Ints, cached: Floats,
 ) -> None:  # fmt: skip
     """Cache the weights of those of these terms that lack them.
 
     fixes   : the cells of a refined column's correction; `fix_blocks` may end before the last term
     factors : (n_terms,), what each term's evidence is multiplied by, with 0 for a term not in use; or empty
-    lifts   : (slots,); scratch
+    twins   : (2 ** TWIN_BITS, 3); a lossy table of (cell, view, place). Most terms have one cell, and share their
+              weights with many others
+    Scratch: lifts (slots,), and unpacked (slots, 3).
     """
     epoch, free, slots = int(setup[EPOCH]), int(setup[FREE]), by_slot.shape[1]
     for index in range(len(ids)):
@@ -172,24 +168,32 @@ def derive(
         prefetch(places, ids[np.uint64(min(index + 24, len(ids) - 1))])
         if places[term] >> 16 >= epoch:
             continue
-        fetch_ahead(blocks, cells, ids, index, len(ids), 0)
-        own = cells[blocks[term, START] : blocks[term, START] + blocks[term, SIZE]]
+        cell.fetch_ahead(blocks, cells, ids, index, len(ids), 0)
+        start, size = blocks[term, START] + 0, blocks[term, SIZE] + 0
         factor = factors[term] if len(factors) else 1.0
-        if len(own) == 0 or factor == 0:
+        if size == 0 or factor == 0:
             places[term] = epoch << 16 | UNKNOWN
             continue
+        fix, fixed = (fix_blocks[term, START] + 0, fix_blocks[term, SIZE] + 0) if term < len(fix_blocks) else (0, 0)
+        pairs, only, view = size + fixed, cells[np.uint64(start)], known[term] >> keys.VIEW_SHIFT
+        is_dense = slots <= WORDS_PER_TERM + WORDS_PER_CELL * pairs  # a vector sum then beats scattered ones
+        places[term] = epoch + free << 16 | (DENSE if is_dense else pairs)
+        if (pairs == 1) & (factor == 1) & cell.is_narrow(only):
+            twin = twins[np.uint64(high_bits(wrapping_product(only ^ view << 40, -0x61C8864680B583EB), 64 - TWIN_BITS))]
+            if (twin[0] == only) & (twin[1] == view) & (twin[2] >> 16 >= epoch):
+                places[term] = twin[2]
+                continue
+            twin[0], twin[1], twin[2] = only, view, places[term]
+        own = unpacked[:size]
+        cell.unpack(cells, start, size, own)
         count = mass = 0
-        for cell in range(len(own) - 1 if setup[MULTILABEL] else 0, len(own)):
-            count, mass = count + own[cell, COUNT], mass + own[cell, MASS]
+        for at in range(size - 1 if setup[MULTILABEL] else 0, size):
+            count, mass = count + own[at, COUNT], mass + own[at, MASS]
         common, scale, boost = 0.0, 1.0, boost_of(factor, count, setup)
         if setup[FORMULA] == AUTO:
             scale = _tuned(known[term], own, count, setup, by_slot, units[1], lifts)
         else:
             common = _textbook(own, count, mass, setup, by_slot, lifts)
-        fix, fixed = (fix_blocks[term, START] + 0, fix_blocks[term, SIZE] + 0) if term < len(fix_blocks) else (0, 0)
-        pairs = len(own) + fixed
-        is_dense = slots <= WORDS_PER_TERM + WORDS_PER_CELL * pairs  # a vector sum then beats scattered ones
-        places[term] = epoch + free << 16 | (DENSE if is_dense else pairs)
         if is_dense:
             for slot in range(slots):
                 cached[free + slot] = boost * (common + scale * by_slot[OFFSET, slot])
@@ -199,14 +203,25 @@ def derive(
             if pair < len(own):
                 slot, lift = own[pair, SLOT], boost * lifts[pair]
             else:
-                cell = fix + pair - len(own)
-                slot, lift = fixes[cell, SLOT], fixes[cell, MASS] / ONE * units[1, features.CORRECTION]
+                word = fixes[fix + pair - size]
+                slot, lift = word >> SLOT_SHIFT, cell.counts_of(word, fixes)[1] / ONE * units[1, features.CORRECTION]
             if is_dense:
                 cached[free + slot] += lift
             else:
                 cached[free + 2 + 2 * pair], cached[free + 3 + 2 * pair] = slot, lift
         free += slots if is_dense else 2 + 2 * pairs
     setup[FREE] = free
+
+
+@inlined
+def _fetch_weights(cached: Floats, place: int, epoch: int, slots: int) -> None:
+    """Start loading a term's entry: all of a short one, and enough of a long one for the processor to go on."""
+    first, last = (place >> 16) - epoch, min(2 * (place & 0xFFFF) + 1, slots - 1, 24)
+    prefetch(cached, first)
+    prefetch(cached, first + last)
+    if slots > 9:
+        prefetch(cached, first + min(last, 8))
+        prefetch(cached, first + min(last, 16))
 
 
 @kernel
@@ -226,9 +241,9 @@ def add_scores(
         common = scale = length = first = second = 0.0
         found = unknown = 0
         for index in range(bounds[row], bounds[row + 1]):
-            if index + 32 < total:
-                prefetch(places, ids[np.uint64(index + 32)])
-                prefetch(cached, (places[np.uint32(ids[np.uint64(index + 12)])] >> 16) - epoch)
+            if index + 48 < total:
+                prefetch(places, ids[np.uint64(index + 48)])
+                _fetch_weights(cached, places[np.uint32(ids[np.uint64(index + 20)])], epoch, slots)
             place = places[np.uint32(ids[np.uint64(index)])]
             form, at = place & 0xFFFF, np.uint64((place >> 16) - epoch)
             if form == UNKNOWN:

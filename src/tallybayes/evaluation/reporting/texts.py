@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tallybayes.columns.base import ONE
-from tallybayes.columns.text.cells import COUNT, SLOT
+from tallybayes.columns.text.cell import COUNT, SLOT
 from tallybayes.columns.text.column import TextColumn
 from tallybayes.columns.text.selection import Corpus
 from tallybayes.evaluation.reporting.finding import cut
