@@ -30,7 +30,8 @@ _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wra
 _STEP_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "pipeline_class": StepCompiler}
 _CHECKS_BOUNDS = bool(vars(config)["BOUNDSCHECK"])
 LANES = 8
-_WORD, _HALF_WORDS = ir.IntType(64), ir.VectorType(ir.IntType(32), LANES)
+_WORD = ir.IntType(64)
+_HALF_WORDS, _FLOATS = ir.VectorType(ir.IntType(32), LANES), ir.VectorType(ir.DoubleType(), LANES)
 
 
 def kernel(function: Function, compiler: type = KernelCompiler) -> Function:
@@ -114,6 +115,18 @@ def _lanes_under(_: Any, array: Any, index: Any, flipped: Any, limit: Any) -> An
 
 
 @intrinsic
+def _count_below(_: Any, array: Any, index: Any, number: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        lanes = builder.load(
+            _word_at(context, builder, array, args[0], builder.mul(args[1], _WORD(8)), _FLOATS), align=8
+        )
+        flags = builder.fcmp_ordered("<", lanes, _splat(builder, _FLOATS, args[2]))
+        return builder.ctpop(builder.zext(builder.bitcast(flags, ir.IntType(LANES)), _WORD))
+
+    return types.int64(array, types.int64, types.float64), build
+
+
+@intrinsic
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
         view = context.make_array(array)(context, builder, args[0])
@@ -162,6 +175,7 @@ load8: Any = _load8  # (array, byte offset): eight bytes, the first one lowest
 store8: Any = _store8  # (array, byte offset, word)
 # (uint32 array, index, flipped, limit): bit i says whether array[index + i] ^ flipped < limit, for LANES items
 lanes_under: Any = _lanes_under
+count_below: Any = _count_below  # (floats, index, number): how many of the LANES from there are below the number
 prefetch: Any = _prefetch  # (array, flat index): start fetching an item; any index is safe
 low_zeros: Any = _low_zeros  # (word): trailing zero bits, 64 for zero
 # numba's signed arithmetic may assume that nothing overflows, and its shift keeps the sign.

@@ -121,8 +121,8 @@ def test_a_full_ledger_stays_bounded_and_never_loses_a_row(monkeypatch):
         pieces.add(part, 1)
 
     assert len(whole.arrays()["counts"]) <= 64
-    assert {name: array.tolist() for name, array in pieces.arrays().items()} == {
-        name: array.tolist() for name, array in whole.arrays().items()
+    assert {name: array[:].tolist() for name, array in pieces.arrays().items()} == {
+        name: array[:].tolist() for name, array in whole.arrays().items()
     }
     assert (whole.held(signatures) >= 1).all()
     assert whole.holds(part)

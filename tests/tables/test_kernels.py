@@ -16,7 +16,7 @@ from tallybayes.columns.kinds import make_column
 from tallybayes.columns.levels.column import add_scores
 from tallybayes.columns.levels.counts import BLANK, Counts, distinct, numbered
 from tallybayes.columns.number import keys
-from tallybayes.columns.number.intervals import locate
+from tallybayes.columns.number.intervals import Ladder
 
 KEYS = st.lists(st.integers(-(2**63) + 1, 2**63 - 1) | st.integers(-9, 9), min_size=1, max_size=40)
 
@@ -60,10 +60,17 @@ def test_keys_keep_numbers_and_their_order(values, shift):
 def test_locating(values, edges):
     expected = [len(edges) + 1 if math.isnan(value) else sum(edge < value for edge in edges) for value in values * 50]
 
-    assert locate(np.array(values * 50, float), np.array(sorted(edges), float)).tolist() == expected
+    assert Ladder(np.array(sorted(edges), float)).locate(np.array(values * 50, float)).tolist() == expected
 
 
-@pytest.mark.parametrize("slots", [1, 3, 9])
+@pytest.mark.parametrize("count", [7, 8, 63, 64, 65, 512, 5000])
+def test_locating_among_many_edges(count):
+    edges, numbers = np.arange(count, dtype=float), np.arange(-1, count + 1, 0.5)
+
+    assert Ladder(edges).locate(numbers).tolist() == np.searchsorted(edges, numbers).tolist()
+
+
+@pytest.mark.parametrize("slots", [1, 2, 3, 9])
 def test_adding_scores(slots):
     random = np.random.default_rng(0)
     table, codes, is_known = random.random((5, slots)), random.integers(5, size=30, dtype=np.int32), np.arange(5) > 1
@@ -126,7 +133,7 @@ def test_held_out_features_are_those_of_a_tally_without_the_group(options, multi
     column.held_out(data, Holdout(targets, groups, scored), found, 1, np.zeros(len(found)))
 
     is_number = isinstance(options, Number)
-    levels = column.intervals.locate(values) if is_number else np.unique(values, return_inverse=True)[1]
+    levels = column.intervals.ladder.locate(values) if is_number else np.unique(values, return_inverse=True)[1]
     group_of = np.searchsorted(groups, np.arange(size), "right")
     for row, features in zip(np.flatnonzero(scored), found, strict=True):
         counts, kept = np.zeros((levels.max() + 1, 3)), group_of != group_of[row]

@@ -107,7 +107,9 @@ def _has_numeric_type(values: Any) -> bool:
 
 
 def _plain_numbers(values: Any) -> Floats | None:
-    """The quick way for a file's column of numbers, with no look at each cell."""
+    """The quick way for a list or a file's column of numbers, with no look at each cell."""
+    if isinstance(values, list | np.ndarray):
+        return read_numbers(values, "") if set(map(type, values)) <= {float, int, type(None)} else None
     if str(getattr(values, "type", "")) not in ("string", "large_string"):
         return None
     import pyarrow.compute as pc

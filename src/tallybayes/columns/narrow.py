@@ -16,6 +16,10 @@ class Narrow:
     values: np.ndarray
     shift: int = 0
 
+    def __post_init__(self) -> None:
+        if type(self.shift) is not int or not 0 <= self.shift < 64:
+            raise ValueError("an array's shift is out of range")
+
     @classmethod
     def of(cls, numbers: "np.ndarray | Narrow") -> "Narrow":
         """A copy without the low zero bits that all the numbers have, in the least type that holds them."""

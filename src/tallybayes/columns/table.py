@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import chain
 from numbers import Number
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ MATRIX = "(matrix)"  # the name of a model's column that reads the whole table
 Header = list[str] | int | None  # a table's column names; or their number, if they have none; None for plain texts
 
 _NUMERIC = "biuf"
+_CACHED_CELLS = 1 << 15
 _VECTORS = re.compile(r"\w*list<\w+: (float|double)")  # Arrow's lists of these are no tokens
 _ROW_TYPES = (list, tuple, np.ndarray)
 RESHAPE = "Reshape your data: .reshape(1, -1) if it is one row, or .reshape(-1, 1) if it is one column."
@@ -290,7 +292,7 @@ def _from_list(rows: list[Any]) -> Table:
 
         return _from_sparse(vstack([row.reshape(1, -1) if row.ndim == 1 else row for row in rows]))
     if isinstance(first, Mapping) or hasattr(first, "iloc"):
-        return _from_records([_record(row) for row in rows])
+        return _from_records(rows)
     first = next((row for row in rows if not isinstance(row, _ROW_TYPES) or len(row)), None)
     if not isinstance(first, _ROW_TYPES) or all(isinstance(cell, str) for cell in first):
         return Table({PLAIN: rows}, len(rows), is_plain=True)
@@ -322,13 +324,24 @@ def _from_array(array: np.ndarray, *, may_be_plain: bool = True) -> Table:
     _check_shape(array)
     count, width = array.shape
     if array.dtype.kind in _NUMERIC:
-        by_column = cache(lambda: np.ascontiguousarray(array.T, float))
+        by_column = cache(lambda: _by_column(array))
         return Table(_Columns(width, lambda at: by_column()[at]), count, is_numbered=True, matrix=array)
     if array.dtype.kind in "Mm":
         return Table(_Columns(width, lambda at: array[:, at].copy()), count, is_numbered=True)
     if width == 1 and may_be_plain and not _is_numeric(array[:, 0]):  # texts, as samplers and selectors leave them
         return Table({PLAIN: array[:, 0].tolist()}, count, is_plain=True)
     return Table(_Columns(width, lambda at: [*map(_cell, array[:, at].tolist())]), count, is_numbered=True)
+
+
+def _by_column(array: np.ndarray) -> np.ndarray:
+    """The transpose, as floats. NumPy's own would pass over all of a large array once for each column."""
+    step = max(_CACHED_CELLS // array.shape[1], 8)
+    if len(array) <= step or array.flags.f_contiguous:
+        return np.asarray(array.T, float)
+    columns = np.empty(array.shape[::-1])
+    for start in range(0, len(array), step):
+        columns[:, start : start + step] = array[start : start + step].T
+    return columns
 
 
 def _cell(value: Any) -> Any:
@@ -355,6 +368,9 @@ def _from_frame(frame: Any) -> Table:
     dtypes = set(frame.dtypes.tolist() if is_pandas else getattr(frame, "dtypes", ()))
     is_numeric = dtypes and all(dtype.kind in _NUMERIC if is_pandas else dtype.is_numeric() for dtype in dtypes)
     columns = _Columns(len(names), lambda at: _cells(frame[keys[at]]), names)
+    if is_pandas and dtypes == {np.dtype(float)}:  # pandas takes longer to hand over one column than all of them
+        by_column = cache(lambda: _by_column(frame.to_numpy()))
+        columns = _Columns(len(names), lambda at: by_column()[at], names)
     return Table(columns, len(frame), frame=frame if is_numeric else None)
 
 
@@ -370,9 +386,16 @@ def _from_mapping(columns: Mapping[Any, Any]) -> Table:
 
 
 def _from_records(records: list[Any]) -> Table:
-    if not all(issubclass(kind, Mapping) for kind in set(map(type, records))):
-        raise InputError("Some rows are dicts and others are not. Give them all in one form.")
-    names = dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records))))
+    if set(map(type, records)) != {dict}:
+        records = [_record(row) for row in records]
+        if not all(issubclass(kind, Mapping) for kind in set(map(type, records))):
+            raise InputError("Some rows are dicts and others are not. Give them all in one form.")
+    elif len(names := list(records[0])) > 1 and set(map(len, records)) == {len(names)}:
+        _check_width(len(names))
+        with suppress(KeyError):  # rows with the same keys, as is usual, are each visited once
+            cells = list(chain.from_iterable(map(itemgetter(*names), records)))
+            return Table({str(name): cells[at :: len(names)] for at, name in enumerate(names)}, len(records))
+    names = list(dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records)))))
     _check_width(len(names))
     return Table({str(name): [record.get(name) for record in records] for name in names}, len(records))
 

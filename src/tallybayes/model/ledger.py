@@ -3,29 +3,34 @@
 import numpy as np
 
 from tallybayes.columns.base import ONE, Arrays
-from tallybayes.jit import Floats, Ints
+from tallybayes.columns.narrow import Narrow
+from tallybayes.jit import Floats, Ints, kernel
 
 _BITS = 40
 MOST_ENTRIES = 1 << 21  # past this, hashes lose bits and so share entries: the check weakens, and memory holds
 _WAITING = 1 << 18
+_NONE = np.empty(0, np.int64)
 
 
 class Ledger:
+    restores_narrow = True
+
     def __init__(self) -> None:
         self.bits = _BITS
         self.keys: Ints = np.empty(0, np.int64)  # sorted
         self.counts: Ints = np.empty(0, np.int64)
         self._waiting: list[tuple[Ints, Floats]] = []  # sorting is put off, since most models never forget
         self._waiting_size = 0
+        self._stored: tuple[Narrow, Narrow] | None = None  # and so is unpacking a file's steps and counts
 
     def note(self, signatures: Ints, weights: Floats) -> None:
         self._waiting.append((signatures, weights))
         self._waiting_size += len(weights) + 16
-        if self._waiting_size > max(_WAITING, len(self.keys) // 2):
+        if self._waiting_size > max(_WAITING, len(self.keys) // 8):
             self._settle()
 
     def add(self, other: "Ledger", sign: int) -> None:
-        if sign > 0 and not len(other.keys):
+        if sign > 0 and not (len(other.keys) or other._stored):
             for signatures, weights in other._waiting:
                 self.note(signatures, weights)
             return
@@ -69,14 +74,19 @@ class Ledger:
         return bool((self._look_up(keys) >= counts).all())
 
     def arrays(self) -> Arrays:
-        self._settle()
-        return {"steps": np.diff(self.keys, prepend=0), "counts": self.counts, "bits": np.array([self.bits])}
+        if self._stored and not self._waiting:
+            steps, counts = self._stored
+        else:
+            self._settle()
+            steps, counts = Narrow.of(np.diff(self.keys, prepend=0)), Narrow.of(self.counts)
+        return {"steps": steps, "counts": counts, "bits": Narrow.of(np.array([self.bits]))}
 
     def restore(self, arrays: Arrays) -> None:
-        (self.bits,), self.keys, self.counts = arrays["bits"].tolist(), np.cumsum(arrays["steps"]), arrays["counts"]
-        is_whole = isinstance(self.bits, int) and self.keys.dtype == self.counts.dtype == np.int64
-        if not is_whole or not 0 < self.bits <= _BITS or self.keys.shape != self.counts.shape:
+        (self.bits,), steps, counts = np.asarray(arrays["bits"]).tolist(), arrays["steps"], arrays["counts"]
+        is_whole = isinstance(self.bits, int) and isinstance(steps, Narrow) and isinstance(counts, Narrow)
+        if not is_whole or not 0 < self.bits <= _BITS or not steps.values.shape == counts.values.shape == (len(steps),):
             raise ValueError("its record of rows is out of shape")
+        self._stored = Narrow(steps.values.copy(), steps.shift), Narrow(counts.values.copy(), counts.shift)
 
     def _shortened(self, signatures: Ints) -> Ints:
         return (signatures >> 64 - self.bits) & ((1 << self.bits) - 1)
@@ -88,6 +98,9 @@ class Ledger:
         return np.where(self.keys[at] == keys, self.counts[at], 0)
 
     def _settle(self) -> None:
+        if self._stored:
+            (self.keys, self.counts), self._stored = map(np.asarray, self._stored), None
+            np.cumsum(self.keys, out=self.keys)
         if self._waiting:
             signatures, weights = map(np.concatenate, zip(*self._waiting, strict=True))
             self._waiting, self._waiting_size = [], 0
@@ -96,26 +109,41 @@ class Ledger:
             self._absorb(np.sort(keys), counts[order])
 
     def _absorb(self, keys: Ints, counts: Ints) -> None:
-        self.keys, self.counts = _summed(np.concatenate([self.keys, keys]), np.concatenate([self.counts, counts]))
-        bits = self.bits
+        self.keys, self.counts = _summed(self.keys, self.counts, keys, counts)
         if len(self.keys) > MOST_ENTRIES:
-            steps = self.keys[1:] ^ self.keys[:-1]
-            while np.count_nonzero(steps >> self.bits - bits) >= MOST_ENTRIES:
-                bits -= 1
-        self._coarsen(bits)
+            self._coarsen(self.bits - _spare_bits(self.keys))
 
     def _coarsen(self, bits: int) -> None:
         if bits < self.bits:
-            self.keys, self.counts = _summed(self.keys >> self.bits - bits, self.counts)
+            self.keys >>= self.bits - bits
+            self.keys, self.counts = _summed(self.keys, self.counts)
             self.bits = bits
 
 
-def _summed(keys: Ints, counts: Ints) -> tuple[Ints, Ints]:
-    """The distinct keys whose counts don't cancel. A stable sort merges sorted runs in one pass."""
-    if not len(keys):
-        return keys, counts
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
-    sums = np.add.reduceat(counts[order], firsts)
-    return keys[firsts][sums != 0], sums[sums != 0]
+def _spare_bits(keys: Ints) -> int:
+    """How many low bits sorted keys must lose to be few enough: neighbours join once no bit of theirs differs."""
+    differences = keys[1:] ^ keys[:-1]
+    differences.partition(-MOST_ENTRIES)
+    return int(differences[-MOST_ENTRIES]).bit_length()
+
+
+def _summed(keys: Ints, counts: Ints, more_keys: Ints = _NONE, more_counts: Ints = _NONE) -> tuple[Ints, Ints]:
+    """From one or two sorted runs, the distinct keys whose counts don't cancel."""
+    merged, sums = np.empty((2, len(keys) + len(more_keys)), np.int64)
+    size = _merge(keys, counts, more_keys, more_counts, merged, sums)
+    return merged[:size], sums[:size]
+
+
+@kernel
+def _merge(keys: Ints, counts: Ints, more_keys: Ints, more_counts: Ints, merged: Ints, sums: Ints) -> int:
+    size = at = other = 0
+    while at < len(keys) or other < len(more_keys):
+        if other == len(more_keys) or (at < len(keys) and keys[at] <= more_keys[other]):
+            key, count, at = keys[at], counts[at], at + 1
+        else:
+            key, count, other = more_keys[other], more_counts[other], other + 1
+        if size and merged[size - 1] == key:
+            size, count = size - 1, count + sums[size - 1]
+        merged[size], sums[size] = key, count
+        size += count != 0
+    return size

@@ -13,6 +13,7 @@ from tallybayes.model.batch import Batch, Stream, each
 from tallybayes.model.core import Core
 from tallybayes.model.decision import Verdicts, join_verdicts, joined
 from tallybayes.model.held_out import slot_marks
+from tallybayes.model.probabilities import likeliest
 from tallybayes.model.quick import LONGEST
 from tallybayes.model.weights import Weights
 
@@ -43,7 +44,7 @@ class Predicting(Core):
 
     def _labels(self, weights: Weights, scores: Floats) -> Any:
         if self.decision.is_likeliest and not weights.classes.multilabel:
-            return weights.classes.array[scores.argmax(axis=1)]
+            return weights.classes.array.take(likeliest(scores))
         return self._judged(weights, scores).labels
 
     def decide(self, rows: Any, priors: Any = None, *, top: int = 0, probabilities: bool = False) -> Verdicts:

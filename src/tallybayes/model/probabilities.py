@@ -17,6 +17,11 @@ def along_rows(operation: Callable[..., Floats], table: Floats) -> Floats:
     return result
 
 
+def likeliest(scores: Floats) -> np.ndarray:
+    """Each row's first slot of the highest score."""
+    return (scores[:, 1] > scores[:, 0]).astype(np.intp) if scores.shape[1] == 2 else scores.argmax(axis=1)
+
+
 def softmax(scores: Floats) -> Floats:
     odds = scores - along_rows(np.maximum, scores)[:, None]
     np.exp(odds, out=odds)

@@ -97,8 +97,7 @@ class Tally:
             raise ValueError("its classes and counts don't match")
         for prefix, part in tally._parts().items():
             own = {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
-            is_ready = isinstance(part, Column) and part.restores_narrow
-            part.restore(own if is_ready else {name: np.asarray(array) for name, array in own.items()})
+            part.restore(own if part.restores_narrow else {name: np.asarray(array) for name, array in own.items()})
         for column, entry in zip(tally.columns.values(), columns, strict=True):
             column.exact = bool(entry["exact"])
         return tally

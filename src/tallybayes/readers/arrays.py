@@ -12,6 +12,17 @@ def strings(texts: Sequence[str]) -> pa.Array:
     return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
+def one_string(utf8: bytes) -> pa.Array:
+    return pa.StringArray.from_buffers(1, pa.py_buffer(np.array([0, len(utf8)], np.int32)), pa.py_buffer(utf8))
+
+
+def owned_buffer(content: bytes | memoryview) -> pa.Buffer:
+    """A copy for Arrow's parsers. Their I/O thread may free it late, and Python's memory would need the GIL at exit."""
+    buffer = pa.allocate_buffer(len(content))
+    pa.FixedSizeBufferWriter(buffer).write(content)
+    return buffer
+
+
 def from_numpy(values: np.ndarray) -> pa.Array:
     """Of numbers, booleans, or strings with few distinct values."""
     if values.dtype.kind == "U":

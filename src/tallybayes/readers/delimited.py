@@ -13,6 +13,7 @@ from pyarrow import csv
 from tallybayes import limits
 from tallybayes.errors import DataWarning, InputError
 from tallybayes.readers import layout, quotes
+from tallybayes.readers.arrays import owned_buffer
 from tallybayes.readers.stream import HEAD_BYTES, Stream, count_lines
 from tallybayes.readers.values import with_number_marks
 
@@ -163,12 +164,9 @@ def _parse(
         ragged.append(row)
         return "error"
 
-    # Arrow's own memory: its I/O thread may free the buffer late, and a Python one would need the GIL at exit.
-    buffer = pa.allocate_buffer(end)
-    pa.FixedSizeBufferWriter(buffer).write(memoryview(text)[:end])
     try:
         table = csv.read_csv(
-            buffer,
+            owned_buffer(memoryview(text)[:end]),
             csv.ReadOptions(use_threads=False, block_size=end + 1, column_names=list(map(str, range(width)))),
             csv.ParseOptions(
                 delimiter=dialect.separator,

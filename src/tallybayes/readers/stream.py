@@ -20,6 +20,7 @@ import pyarrow as pa
 
 from tallybayes import limits
 from tallybayes.errors import InputError
+from tallybayes.readers.arrays import one_string
 
 BATCH_BYTES = 16 * limits.MB
 HEAD_BYTES = limits.MB
@@ -137,19 +138,18 @@ class Stream:
                 "Give the file's encoding, such as --encoding gb18030, or save it as UTF-8."
             ) from None
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """The lines that aren't blank, with their numbers."""
-        for first, block in self.text():
-            for number, line in enumerate(block.splitlines(), first):
-                if text := line.decode().strip():
-                    yield number, text
+
+def lines_in(block: bytes, first: int) -> Iterator[tuple[int, str]]:
+    """The lines that aren't blank, with their numbers."""
+    for number, line in enumerate(io.TextIOWrapper(io.BytesIO(block), "utf-8"), first):
+        if text := line.strip():
+            yield number, text
 
 
 def _validated(text: bytes) -> bytes:
     # Arrow checks UTF-8 without building a string or holding the GIL; Python then says where it fails.
-    offsets = pa.py_buffer(np.array([0, len(text)], np.int32))
     try:
-        pa.StringArray.from_buffers(1, offsets, pa.py_buffer(text)).validate(full=True)
+        one_string(text).validate(full=True)
     except pa.ArrowInvalid:
         text.decode()
     return text

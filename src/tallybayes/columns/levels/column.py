@@ -39,15 +39,15 @@ class Line:
 
 @kernel
 def _add_scores(codes: Ids, table: Floats, is_known: Flags, scores: Floats, known: Floats) -> None:
+    if table.shape[1] == 2:  # an inner loop over so few slots costs more to start than to run
+        for row in range(len(codes)):
+            code = np.uint32(codes[row])
+            first, second = scores[row, 0] + table[code, 0], scores[row, 1] + table[code, 1]
+            scores[row, 0], scores[row, 1], known[row] = first, second, known[row] + is_known[code]
+        return
     for row in range(len(codes)):
         known[row] += is_known[np.uint32(codes[row])]
-    if table.shape[1] > 4:
-        for row in range(len(codes)):
-            for slot in range(table.shape[1]):
-                scores[row, slot] += table[np.uint32(codes[row]), slot]
-        return
-    for slot in range(table.shape[1]):  # an inner loop over so few slots costs more to start than to run
-        for row in range(len(codes)):
+        for slot in range(table.shape[1]):
             scores[row, slot] += table[np.uint32(codes[row]), slot]
 
 
@@ -57,6 +57,9 @@ def add_scores(codes: Ids, table: Floats, is_known: Flags, scores: Floats, known
 
 def in_runs(rows: int, work: Any, threads: int) -> None:
     """Call `work` with slices that together cover the rows."""
+    if rows <= _RUN_ROWS:
+        work(slice(None))
+        return
 
     def work_on(runs: Iterator[slice]) -> None:
         for run in runs:

@@ -7,7 +7,8 @@ import numpy as np
 from tallybayes.columns.levels.counts import distinct
 from tallybayes.jit import Ids
 
-_FEW, _MANY = 32, 4_096
+_FEW = 32
+MANY = 4_096  # Python objects, past which Arrow is worth calling
 
 
 def encode(values: Any) -> tuple[list[Any], Ids]:
@@ -19,25 +20,26 @@ def encode(values: Any) -> tuple[list[Any], Ids]:
         return _encode_arrow(values)
     if len(values) <= _FEW:
         return list(values), np.arange(len(values), dtype=np.int32)
-    objects = values if isinstance(values, np.ndarray) else np.fromiter(values, object, len(values))
+    if isinstance(values, list):
+        return _encode_objects(values)
     # Frames mostly hold one object for all the cells that are equal, so its address is as good as a hash.
-    addresses = np.frombuffer(objects.tobytes(), np.intp).astype(np.int64, copy=False)
-    if found := distinct(addresses, _MANY - 1) or distinct(addresses, len(values) // 8):
-        kinds, codes = _encode_objects(objects[found[1]])
+    addresses = np.frombuffer(values.tobytes(), np.intp).astype(np.int64, copy=False)
+    if found := distinct(addresses, MANY - 1) or distinct(addresses, len(values) // 8):
+        kinds, codes = _encode_objects(values[found[1]])
         return kinds, found[0] if (codes == np.arange(len(codes))).all() else codes.take(found[0])
-    return _encode_objects(objects)
+    return _encode_objects(values)
 
 
-def _encode_objects(objects: np.ndarray) -> tuple[list[Any], Ids]:
-    if len(objects) > _MANY:
+def _encode_objects(objects: Any) -> tuple[list[Any], Ids]:
+    if len(objects) > MANY:
         import pyarrow as pa
 
         try:
-            if set(map(type, objects[:_MANY])) <= {str, float, type(None)}:
+            if set(map(type, objects[: MANY // 8])) <= {str, float, type(None)}:
                 return _encode_arrow(pa.array(objects, pa.large_string(), from_pandas=True))
         except (pa.ArrowException, UnicodeError):
             pass  # not all strings
-    values = objects.tolist()
+    values = objects if isinstance(objects, list) else objects.tolist()
     try:
         index = dict.fromkeys(values)
     except TypeError:  # a cell that holds a list, say: the column's reader names it

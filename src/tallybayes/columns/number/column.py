@@ -14,7 +14,7 @@ from tallybayes.columns.levels.column import BLANK_WORDS, LevelColumn, Line, add
 from tallybayes.columns.levels.counts import BLANK, Counts, spread
 from tallybayes.columns.levels.features import BELL, BLANKS, CAUTIOUS, NARROW, OWN, TREND, WIDE
 from tallybayes.columns.number import keys
-from tallybayes.columns.number.intervals import Intervals, cut, locate, places_of
+from tallybayes.columns.number.intervals import Intervals, Ladder, cut, places_of
 from tallybayes.columns.number.options import Number
 from tallybayes.columns.number.reading import number_of, read_numbers, shown
 from tallybayes.jit import Flags, Floats, Ints
@@ -67,7 +67,7 @@ class NumberColumn(LevelColumn):
         if self._edges is None:
             keys.count_numbers(self.counts, data, targets)
             return
-        met, codes = np.unique(locate(data, self._edges), return_inverse=True)
+        met, codes = np.unique(Ladder(self._edges).locate(data), return_inverse=True)
         self.counts.count(
             np.where(met > len(self._edges), BLANK, met.astype(np.int64)), codes.astype(np.int32), targets
         )
@@ -128,10 +128,10 @@ class NumberColumn(LevelColumn):
         return result
 
     def score(self, data: Floats, scores: Floats, known: Floats, threads: int) -> None:
-        intervals, (table, is_known) = self.intervals, self._scores
+        ladder, (table, is_known) = self.intervals.ladder, self._scores
 
         def score_run(run: slice) -> None:
-            add_scores(intervals.locate(data[run]), table, is_known, scores[run], known[run])
+            add_scores(ladder.locate(data[run]), table, is_known, scores[run], known[run])
 
         in_runs(len(data), score_run, threads)
 
@@ -156,7 +156,7 @@ class NumberColumn(LevelColumn):
 
     def held_out(self, data: Floats, holdout: Holdout, out: Features, first: int, known: Floats) -> None:
         intervals = self.intervals
-        codes = intervals.locate(data)
+        codes = intervals.ladder.locate(data)
         known += self.fill(codes, intervals.counts, intervals.places, holdout, out, first)
         if self.options.monotone:  # held-out curves move as the whole tally's do when they are made monotone
             curves = self._levels[0]

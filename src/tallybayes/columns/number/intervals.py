@@ -1,12 +1,13 @@
 """Cutting a column's values into intervals, from their counts and without a look at the labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
 
 from tallybayes.columns.number.reading import shown
-from tallybayes.jit import Floats, Ids, Ints, kernel
+from tallybayes.jit import LANES, Floats, Ids, Ints, count_below, kernel
 
 _QUANTILES, _STEPS = 32, 16
 _MOST_EXACT, _ROWS_A_VALUE = 256, 8  # values that are few, and repeat so often, each get an interval
@@ -17,7 +18,7 @@ _NORMAL_RANKS = np.linspace(0.0005, 0.9995, 1000)
 _NORMAL_SCORES = np.array([NormalDist().inv_cdf(rank) for rank in _NORMAL_RANKS.tolist()])
 
 
-@dataclass(slots=True)
+@dataclass
 class Intervals:
     """Interval i holds edges[i - 1] < x <= edges[i]. Blanks come after the last."""
 
@@ -25,8 +26,9 @@ class Intervals:
     counts: Ints  # (intervals + 1, slots)
     places: Floats  # (3, intervals); see levels/features.py
 
-    def locate(self, numbers: Floats) -> Ids:
-        return locate(numbers, self.edges)
+    @cached_property
+    def ladder(self) -> "Ladder":
+        return Ladder(self.edges)
 
     def words(self, interval: int) -> tuple[str, str]:
         """In English and in Chinese."""
@@ -49,23 +51,37 @@ def _plain(edge: float, digits: int) -> str:
     return shown(float(shown(edge, digits)), max(digits, 15))
 
 
+class Ladder:
+    """Sorted edges, for searching LANES of them at a time: each rung holds the last of every LANES on the next."""
+
+    def __init__(self, edges: Floats) -> None:
+        self.blank, depth = len(edges) + 1, 1
+        while LANES**depth <= len(edges):
+            depth += 1
+        last = np.full(LANES**depth, np.inf)
+        last[: len(edges)] = edges
+        self.rungs = np.concatenate([last[LANES**below - 1 :: LANES**below] for below in reversed(range(depth))])
+
+    def locate(self, numbers: Floats) -> Ids:
+        """Each number's interval."""
+        codes = np.empty(len(numbers), np.int32)
+        _locate(np.ascontiguousarray(numbers), self.rungs, self.blank, codes)
+        return codes
+
+
 @kernel
-def _locate(numbers: Floats, edges: Floats, codes: Ids) -> None:
-    """Many binary searches take each step together, so that none waits on a branch. `codes` starts as zeros."""
+def _locate(numbers: Floats, rungs: Floats, blank: int, codes: Ids) -> None:
+    """Many searches take each step together, so that none waits for its last."""
     for start in range(0, len(numbers), 512):
-        some, below, span = numbers[start : start + 512], codes[start : start + 512], len(edges) + 1
-        while span > 1:
-            half, span = span >> 1, span - (span >> 1)
-            for row in range(len(some)):
-                below[row] += half & -np.int64(edges[np.uint64(below[row] + half - 1)] < some[row])
+        some, below, first = numbers[start : start + 512], codes[start : start + 512], LANES
         for row in range(len(some)):
-            below[row] = below[row] if some[row] == some[row] else len(edges) + 1
-
-
-def locate(numbers: Floats, edges: Floats) -> Ids:
-    codes = np.zeros(len(numbers), np.int32)
-    _locate(np.ascontiguousarray(numbers), edges, codes)
-    return codes
+            below[row] = count_below(rungs, 0, some[row])
+        while first < len(rungs):
+            for row in range(len(some)):
+                below[row] = LANES * below[row] + count_below(rungs, first + LANES * below[row], some[row])
+            first = LANES * first + LANES
+        for row in range(len(some)):
+            below[row] = below[row] if some[row] == some[row] else blank
 
 
 def cut(bottoms: Floats, tops: Floats, rows: Floats, counts: Ints, bins: int | None) -> Intervals:

@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 from numbers import Real
@@ -10,34 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.columns.levels.encoding import as_numpy, encode, is_missing
+from tallybayes.columns.levels.encoding import MANY, as_numpy, encode, is_missing
 from tallybayes.errors import InputError
 from tallybayes.jit import Floats
 
-BLANKS = frozenset(
-    {
-        "",
-        "-",
-        "--",
-        "—",
-        "–",
-        ".",
-        "?",
-        "/",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "<na>",
-        "nan",
-        "nat",
-        "null",
-        "none",
-        "nil",
-        "\\n",
-    }
-    | {"missing", "unknown", "#div/0!", "#value!", "#num!", "无", "空", "未知", "缺失", "不详", "暂无"}
-)
+BLANKS = frozenset({
+    "", "-", "--", "—", "–", ".", "?", "/", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "nil",
+    "\\n", "missing", "unknown", "#div/0!", "#value!", "#num!", "无", "空", "未知", "缺失", "不详", "暂无",
+})  # fmt: skip
 _TYPED = re.compile(
     r"(?P<before>[+-]?) ?[$€£¥₹]? ?(?P<after>[+-]?)"
     r"(?P<digits>(?:[1-9]\d{0,2}(?:(?:,\d{3})+|(?:[ ']\d{3})+|(?:,\d\d)+,\d{3})|\d+)(?:\.\d*)?|\.\d+)"
@@ -103,13 +84,23 @@ def read_numbers(values: Any, column: str) -> Floats:
     if not isinstance(values, list | np.ndarray):
         if (numbers := cast_numbers(values)) is not None:
             return numbers
-    elif set(map(type, values)) <= {float, int, bool, type(None)}:
-        try:
-            return np.array(values, np.float64)
-        except OverflowError:
-            pass
+    elif (numbers := _from_python(values)) is not None:
+        return numbers
     kinds, codes = encode(values)
     return np.array([number_of(value, column) for value in kinds], np.float64)[codes]
+
+
+def _from_python(values: Any) -> Floats | None:
+    """The quick ways for Python's own numbers and None."""
+    if len(values) > MANY:
+        import pyarrow as pa
+
+        with suppress(pa.ArrowException):
+            return as_numpy(pa.array(values, pa.float64()), np.float64)
+    if set(map(type, values)) <= {float, int, bool, type(None)}:
+        with suppress(OverflowError):
+            return np.array(values, np.float64)
+    return None
 
 
 def cast_numbers(array: Any) -> Floats | None:
