@@ -40,7 +40,17 @@ def cache_for(function: Any) -> LightCache | NullCache:
     return NullCache()
 
 
-class _Library(JITCodeLibrary):
+class _TidyLibrary(JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Only put variables in registers. numba would optimise each function fully, and then all of them again."""
+        module.data_layout = self._codegen._data_layout
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_simplify_cfg_pass()
+        passes.run(module, llvm.create_pass_builder(self._codegen._tm, llvm.create_pipeline_tuning_options()))
+
+
+class _Library(_TidyLibrary):
     def _optimize_final_module(self) -> None:
         """As numba does, but without unrolling: our loops are short, and their copies take long to compile."""
         options = llvm.create_pipeline_tuning_options(speed_level=2)
@@ -56,7 +66,7 @@ class _GlueLibrary(JITCodeLibrary):
         pass
 
 
-class _UnbuiltLibrary(_GlueLibrary):
+class _UnbuiltLibrary(_TidyLibrary, _GlueLibrary):
     """Code that is only ever linked into its callers.
 
     numba would optimise and build a function together with all that it calls, at every level of calls again.

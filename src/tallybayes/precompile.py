@@ -1,11 +1,15 @@
 """`python -m tallybayes.precompile` fills the kernel cache, by using each feature once on a few rows."""
 
+import gc
 import warnings
 
 import numpy as np
 
 from tallybayes import Category, Date, Matrix, Number, Text
+from tallybayes.columns.hashing import least_shingles
 from tallybayes.model import Examples, Model, Settings
+from tallybayes.text.term_matrix import TermColumns
+from tallybayes.text.texts import as_texts
 
 _ROWS = range(1, 29)
 _LABELS = ["a", "b"] * (len(_ROWS) // 2)
@@ -25,6 +29,7 @@ def precompile() -> None:
         _use(Settings(variant), np.arange(3.0 * len(_ROWS)).reshape(-1, 3))
     texts = [f"{'word' * row} 字 {'ab'[row % 2]}" for row in _ROWS]
     _use(Settings(), texts)
+    _use_the_rest(texts)
     _use(Settings(refine=True, columns=Text(stop_words="both", remove="quotes", min_df=2)), texts)
 
 
@@ -33,13 +38,22 @@ def _use(settings: Settings, rows: list | np.ndarray) -> None:
     model = Model.from_bytes(Model.fit(settings, examples, 1).to_bytes())
     model.predict(rows)
     model.explain(rows[0])
-    model.learn_one(rows[0], _LABELS[0])
+    for label in (*_LABELS[:4], "0"):  # the quick way once there is room, and then a class that moves the others
+        model.learn_one(rows[0], label)
     model.learn(examples)
     model.top_terms(_LABELS[:1])
     if not settings.refine:
         model.forget(examples)
 
 
+def _use_the_rest(texts: list[str]) -> None:
+    """The vectorizer's kernels, and one that only a tuning sample past its bound needs."""
+    read, columns = as_texts(texts), TermColumns(Text())
+    columns.matrix(columns.learn(read, 1), "l2", float, 1)
+    least_shingles(read.data, read.spans, np.zeros(len(read), np.int64))
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    gc.set_threshold(200_000)  # collecting would take a tenth of the time
     precompile()
