@@ -11,7 +11,7 @@ from typing import Any
 from benchmarks import markdown
 from benchmarks.markdown import at_most, figure
 
-PEER_SECONDS = 20
+PEER_SECONDS = 60
 SLACK_SECONDS = 0.001
 REPEATS, ENOUGH_SECONDS = 5, 0.2
 SHOWN = 12
@@ -34,12 +34,19 @@ class Timing:
 
 def seconds(call: Callable[..., Any], *arguments: Any) -> float:
     """The best of a few runs. A run of over ENOUGH_SECONDS is not repeated."""
-    times: list[float] = []
-    while len(times) < REPEATS and sum(times) < ENOUGH_SECONDS:
-        start = perf_counter()
-        call(*arguments)
-        times.append(perf_counter() - start)
-    return min(times)
+    return seconds_in_turn(lambda: call(*arguments))[0]
+
+
+def seconds_in_turn(*calls: Callable[[], Any]) -> list[float]:
+    """As `seconds`, for calls that each depend on the one before."""
+    rounds: list[list[float]] = []
+    while len(rounds) < REPEATS and sum(map(sum, rounds)) < ENOUGH_SECONDS * len(calls):
+        rounds.append([])
+        for call in calls:
+            start = perf_counter()
+            call()
+            rounds[-1].append(perf_counter() - start)
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def is_too_slow(measured: dict[int, float], size: int) -> bool:
@@ -63,7 +70,7 @@ def _cell(value: float | str | None, scale: float = 1) -> str:
     return figure(value * scale) if isinstance(value, float) else value or ""
 
 
-def show(timings: list[Timing], unit: str = "Rows") -> None:
+def show(timings: list[Timing], unit: str, peer: str) -> None:
     order, growth = list(dict.fromkeys(one.task for one in timings)), growths(timings)
     lines = [
         [
@@ -75,7 +82,7 @@ def show(timings: list[Timing], unit: str = "Rows") -> None:
         ]
         for one in sorted(timings, key=lambda one: (order.index(one.task), one.size))
     ]
-    markdown.table(["Task", unit, "ms", "scikit-learn, ms", "Reading, ms", "Times as fast", "Growth a tenfold"], lines)
+    markdown.table(["Task", unit, "ms", f"{peer}, ms", "Reading, ms", "Times as fast", "Growth a tenfold"], lines)
     rank(timings, 3)
 
 

@@ -3,6 +3,7 @@
 `--megabytes` below 1,000 lowers the largest size: 1 gives 10 and 1,000 rows.
 """
 
+import json
 import os
 import pickle
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import httpx
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -26,10 +28,12 @@ from benchmarks.gaps import SKIPPED, Timing, seconds
 from benchmarks.markdown import at_most
 from benchmarks.peers import scikit
 from benchmarks.session import Session
+from benchmarks.suites.service import serving
 from benchmarks.suites.tables import mixed_frame, one_hot_nb, ordinal_nb
 from benchmarks.synthetic import Language
 from benchmarks.timing import command_line, process
 from tallybayes import NaiveBayes, cross_validate, load, report
+from tallybayes.service.options import ROWS
 
 SHORT = Language(classes=5, words_a_row=8)
 FOLDS = 5
@@ -141,16 +145,17 @@ def fit_and_predict(
     for name, model in {variant: NaiveBayes(variant), "default": NaiveBayes()}.items():
         if not any(one.task == f"{what}: fit, {name}" for one in TIMINGS):
             model.fit(rows, labels).predict(rows)  # loads the kernels
-        fitting = seconds(model.fit, rows, labels)
+        fitting, first = gaps.seconds_in_turn(partial(model.fit, rows, labels), partial(model.predict, rows))
         yield Timing(f"{what}: fit, {name}", size, fitting, peer("fit"), reading, is_held=name == variant)
+        yield Timing(f"{what}: first predict, {name}", size, first, peer("predict"), reading, is_held=name == variant)
         yield Timing(f"{what}: predict, {name}", size, seconds(model.predict, rows), peer("predict"), reading)
 
 
-def record(timings: Iterator[Timing], unit: str = "Rows") -> None:
+def record(timings: Iterator[Timing], unit: str = "Rows", peer: str = "scikit-learn") -> None:
     first = len(TIMINGS)
     for timing in timings:
         TIMINGS.append(timing)
-    gaps.show(TIMINGS[first:], unit)
+    gaps.show(TIMINGS[first:], unit, peer)
 
 
 def read_through(convert: Callable[[], Any]) -> None:
@@ -163,10 +168,11 @@ def read_through(convert: Callable[[], Any]) -> None:
 def texts(session: Session) -> None:
     """Short texts through each interface.
 
-    Eight words a row, in five classes. Each time is the best of five runs, or of fewer once 0.2 s are spent, so a long
-    `predict` includes deriving the weights. scikit-learn is `CountVectorizer` (tokens and pairs) with `MultinomialNB`,
-    always on a list; it is skipped where its smaller runs point to a fit of over 20 s. Reading is turning the input
-    into Arrow and looking at each byte. The default fit also tunes, so it is not held to scikit-learn's time.
+    Eight words a row, in five classes. Each time is the best of five runs, or of fewer once 0.2 s are spent.
+    scikit-learn is `CountVectorizer` (tokens and pairs) with `MultinomialNB`, always on a list; it is skipped where its
+    smaller runs point to a fit of over a minute. Reading is turning the input into Arrow and looking at each byte.
+    The first predict after a fit derives the weights, which scikit-learn does in its fit. The default model also tunes
+    itself, so neither its fit nor its first predict is held to scikit-learn's time.
     """
 
     def timings() -> Iterator[Timing]:
@@ -285,6 +291,56 @@ def files(session: Session) -> None:
     record(timings())
 
 
+def http(session: Session) -> None:
+    """Batches over HTTP.
+
+    One client sends the short texts to `/predict`, in requests of at most 100,000 rows, and receives the answers. Both
+    models learnt 10,000 rows. scikit-learn is behind an `async` FastAPI route, on the same server.
+    """
+    job, model, pipeline = short_job(10_000), session.scratch / "m.tally", session.scratch / "pipeline.pickle"
+    NaiveBayes().fit(job.rows, job.labels).save(model)
+    save_pickle(job.peer.fit(job.rows, job.labels), pipeline)
+
+    def ask(url: str, bodies: list[str]) -> None:
+        for body in bodies:
+            client.post(f"{url}/predict", content=body).raise_for_status()
+
+    def timings() -> Iterator[Timing]:
+        for size in row_counts(session):
+            rows = SHORT.table(size, seed=1)["text"].to_pylist()
+            bodies = [json.dumps({"rows": rows[start : start + ROWS]}) for start in range(0, size, ROWS)]
+            reading = seconds(lambda bodies: [json.loads(body) for body in bodies], bodies)
+            yield Timing("HTTP: predict", size, seconds(ask, ours, bodies), seconds(ask, theirs, bodies), reading)
+
+    with (
+        serving("tallybayes", "serve", model, "--port", 0) as (ours, _),
+        serving("benchmarks.peers.web", pipeline) as (theirs, _),
+        httpx.Client(headers={"Content-Type": "application/json"}, timeout=None, trust_env=False) as client,
+    ):
+        record(timings())
+
+
+def spark(session: Session) -> None:
+    """Short texts on Spark.
+
+    From Parquet, in `local[2]`, run once after a small run. Here the peer is MLlib, set up as in the suite `spark`, and
+    reading is Spark's sum of the texts' lengths.
+    """
+    from benchmarks.suites import spark as suite
+
+    def timings() -> Iterator[Timing]:
+        warm_up = suite.write_rows(session.scratch / "warm-up", 1000, 1, SHORT)
+        for size in row_counts(session):
+            path = suite.write_rows(session.scratch / str(size), size, 0, SHORT)
+            ours, theirs = (side(running, [warm_up, path, path]) for side in (suite.on_spark, suite.mllib))
+            reading = seconds(running.read.parquet(str(path)).selectExpr("sum(length(text))").collect)
+            for task, key in {"fit, default": suite.FIT, "predict, default": suite.PREDICT}.items():
+                yield Timing(f"Spark: {task}", size, ours[key], theirs[key], reading, is_held=False)
+
+    with suite.started(session) as running:
+        record(timings(), peer="MLlib")
+
+
 def classes_job(classes: int) -> Job:
     return text_job(Language(classes, words_a_row=8).table(10_000))
 
@@ -369,4 +425,4 @@ def ranking(_: Session) -> None:
     gaps.rank(TIMINGS)
 
 
-SECTIONS = [texts, tables, models, evaluation, files, shapes, first_run, ranking]
+SECTIONS = [texts, tables, models, evaluation, files, http, spark, shapes, first_run, ranking]

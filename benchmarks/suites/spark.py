@@ -33,9 +33,8 @@ MLLIB_SMOOTHING = 1.0
 GROWTH_STEPS = (16, 8, 4, 2, 1)
 
 
-def write_rows(path: Path, rows: int, seed: int) -> Path:
+def write_rows(path: Path, rows: int, seed: int, language: Language) -> Path:
     """Labels are numbers, as MLlib needs them."""
-    language = Language()
     with pq.ParquetWriter(path, pa.schema({"text": pa.string(), "label": pa.int32()})) as writer:
         for start in range(0, rows, BLOCK_ROWS):
             table = language.table(min(BLOCK_ROWS, rows - start), seed + start)
@@ -91,6 +90,12 @@ def one_process(files: list[Path]) -> dict[str, float]:
     return measured(lambda path: Model.fit(Settings(), examples(path), CORES), score, files)
 
 
+def started(session: Session) -> SparkSession:
+    config = {"spark.driver.memory": "4g", "spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}
+    config |= {"spark.driver.host": "127.0.0.1", "spark.sql.warehouse.dir": str(session.scratch / "warehouse")}
+    return tallybayes.spark.session(f"local[{CORES}]", config)
+
+
 def against_mllib(session: Session) -> None:
     """Spark, on two cores.
 
@@ -100,11 +105,11 @@ def against_mllib(session: Session) -> None:
     """
     rows = Language().rows_in(session.megabytes)
     sizes = {"warm-up": min(rows, WARM_UP_ROWS), "train": rows, "test": rows}
-    files = [write_rows(session.scratch / name, size, n << 40) for n, (name, size) in enumerate(sizes.items())]
+    files = [
+        write_rows(session.scratch / name, size, n << 40, Language()) for n, (name, size) in enumerate(sizes.items())
+    ]
     local = one_process(files)
-    config = {"spark.driver.memory": "4g", "spark.ui.enabled": False, "spark.ui.showConsoleProgress": False}
-    config |= {"spark.driver.host": "127.0.0.1", "spark.sql.warehouse.dir": str(session.scratch / "warehouse")}
-    with tallybayes.spark.session(f"local[{CORES}]", config) as spark:
+    with started(session) as spark:
         theirs = session.peer(f"{rows} rows", mllib, spark, files)
         ours = on_spark(spark, files)
         corner = f"{session.megabytes:,} MB, {rows:,} rows, Spark {spark.version}"

@@ -47,7 +47,8 @@ def fasttext_line(rng):
     if rng.random() < 0.08:
         return rng.choice(odd)
     space = rng.choice([" ", "\t", "  ", "　", "\x1f", "\x85"])
-    return f"{space * rng.randrange(2)}__label__{rng.choice(['a', '体育'])}{space}win{space}中 文{space * rng.randrange(2)}"
+    before, label, after = space * rng.randrange(2), rng.choice(["a", "体育"]), space * rng.randrange(2)
+    return f"{before}__label__{label}{space}win{space}中 文{after}"
 
 
 def outcome(path):

@@ -393,11 +393,21 @@ def _from_records(records: list[Any]) -> Table:
     elif len(names := list(records[0])) > 1 and set(map(len, records)) == {len(names)}:
         _check_width(len(names))
         with suppress(KeyError):  # rows with the same keys, as is usual, are each visited once
-            cells = list(chain.from_iterable(map(itemgetter(*names), records)))
-            return Table({str(name): cells[at :: len(names)] for at, name in enumerate(names)}, len(records))
+            return Table(dict(zip(map(str, names), _transposed(records, names), strict=True)), len(records))
     names = list(dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records)))))
     _check_width(len(names))
     return Table({str(name): [record.get(name) for record in records] for name in names}, len(records))
+
+
+def _transposed(records: list[dict[Any, Any]], names: list[Any]) -> list[list[Any]]:
+    """A few rows at a time, so that their cells are dealt out while they are in the cache."""
+    columns: list[list[Any]] = [[] for _ in names]
+    step = max(_CACHED_CELLS // 8 // len(names), 16)
+    for start in range(0, len(records), step):
+        cells = list(chain.from_iterable(map(itemgetter(*names), records[start : start + step])))
+        for at, column in enumerate(columns):
+            column += cells[at :: len(names)]
+    return columns
 
 
 def _check_width(columns: int) -> None:

@@ -97,12 +97,12 @@ def _check_head(head: bytes, name: str) -> None:
         )
 
 
-def read(path: PathLike) -> bytes:
+def read(path: PathLike) -> memoryview:
     try:
         with Path(path).open("rb", buffering=0) as file:
             _check_head(file.read(_HEAD.size), str(path))  # a foreign file may be huge
             file.seek(0)
-            return file.readall()
+            return np.fromfile(file, np.uint8).data  # NumPy asks for large pages, which are quicker to fill
     except OSError as error:
         raise InputError(f"Can't read the model {path}: {error.strerror}. Check its name, or train one.") from error
 

@@ -49,7 +49,7 @@ def to_parts(state: State) -> file.Parts:
     return file.pack(description, arrays)
 
 
-def from_bytes(content: bytes, name: str) -> State:
+def from_bytes(content: bytes | memoryview, name: str) -> State:
     with file.unpacked(content, name) as (description, arrays):
         tally = Tally.restored(description["tally"], arrays)
         stored = description["settings"]

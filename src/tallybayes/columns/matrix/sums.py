@@ -1,5 +1,7 @@
 """The two passes that variants share: rows into sums by class, and rows times weights."""
 
+from typing import Any
+
 import numpy as np
 
 from tallybayes.columns.base import Targets
@@ -76,14 +78,14 @@ def add_products(rows: Rows, what: int, weights: Floats, scores: Floats, threads
     if what == IS_BLANK and not rows.holds & BLANK:
         return
 
+    dense: Any = None if rows.is_sparse else rows.matrix()
+
     def add_run(run: slice) -> None:
         if rows.is_sparse:
             _add_products(rows.values, rows.columns, rows.spans[run], what, level, weights, scores[run])
         else:
-            block = rows[run].matrix()
-            scores[run] += (
-                block if what == VALUE and not rows.holds & BLANK else measured(block, what, level)
-            ) @ weights
+            is_plain = what == VALUE and not rows.holds & BLANK
+            scores[run] += (dense[run] if is_plain else measured(dense[run], what, level)) @ weights
 
     rows.each_run(add_run, threads)
 

@@ -235,7 +235,8 @@ class Cells:
             blocks[1:][piece, START], blocks[1:][piece, SIZE], is_first[ends], end = ends - own, own, True, ends[-1]
         if end != count or any(len(part) != count for part in stored):
             raise ValueError("its terms and cells don't match")
-        self.blocks, self.cells, self.masses = blocks, np.empty(count, np.int64), totals
+        # A little spare room saves a copy when the first cells widen.
+        self.blocks, self.cells, self.masses = blocks, np.empty(count + count // 16, np.int64), totals
         self.used[:], wide = (count, np.count_nonzero(sizes.values), count), []
         for piece in pieces(count):
             slots, counts, masses = (part[piece] for part in stored)
