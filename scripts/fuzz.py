@@ -219,7 +219,7 @@ def fuzz_loader(rng):
     row = rows[[0]] if scipy.sparse.issparse(rows) else rows[0]
     uses = [
         lambda: json.dumps(model.info()),
-        lambda: model.decide(rows, top=2),
+        lambda: np.testing.assert_array_less(model.decide(rows, top=2).probability, 1.001),  # and so not NaN
         lambda: model.predict_one(row),
         lambda: repr(model.explain(row)),
         lambda: [model.top_terms(label, 3) for label in model.classes_[:1]],

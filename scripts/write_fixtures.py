@@ -51,6 +51,8 @@ def main():
     probes, first = [message["text"] for message in messages[1::40]] + ODD_TEXTS, [texts[0], labels[0]]
 
     write("tuned", NaiveBayes().fit(texts, labels), probes, first)
+    weights = [(1, 0.3, 40_000)[number % 3] for number in range(len(texts))]
+    write("weighted", NaiveBayes(tune=False).fit(texts, labels, weights), probes, first)
     write("refined", NaiveBayes(refine=True).fit(texts, labels), probes)
     options = Text(stop_words="both", idf=True, max_features=500, keywords={"发票": 2})
     write("textbook", NaiveBayes("complement", columns=options).fit(texts, labels), probes, first)

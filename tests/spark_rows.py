@@ -67,4 +67,4 @@ def fit_locally(table, target="label", **options):
 
 def content(model):
     """The model file's tally, mix and decision."""
-    return storage.to_bytes(replace(model.model_.state, metadata={}))
+    return b"".join(storage.to_parts(replace(model.model_.state, metadata={})))

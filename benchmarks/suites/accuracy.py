@@ -275,6 +275,7 @@ def pruning(session: Session) -> None:
         for name, model in {"whole": whole, "pruned": whole.prune(max_bytes=4_000_000)}.items():
             model.save(path)
             rows[name] = {"File, MB": path.stat().st_size / 1e6, "Accuracy, %": accuracy(model, corpus.test)}
+            rows[name]["Calibration error, %"] = calibration_error(*top_label(model, corpus.test))
         markdown.results(corpus.name, rows, two_places)
         markdown.targets(
             at_most("File, MB", rows["pruned"]["File, MB"], 4),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any
 
-from tallybayes.columns.table import as_table
+from tallybayes.columns.containers import as_table
 from tallybayes.errors import InputError, listed
 from tallybayes.model import Examples, Model
 from tallybayes.names import find_column

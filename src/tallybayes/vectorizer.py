@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from tallybayes.columns.table import as_table
+from tallybayes.columns.containers import as_table
 from tallybayes.errors import InputError, listed
 from tallybayes.jit import Floats
 from tallybayes.text.options import Text

@@ -48,6 +48,16 @@ def test_a_threshold_holds_on_new_rows(options, shares, rows, target, value):
     assert model.predict_proba(TEXTS) == pytest.approx(before[1])
 
 
+def test_the_rows_that_tuned_a_model_give_the_threshold_that_its_fit_would(tmp_path):
+    train = topics(400, signal=0.3)
+    model = NaiveBayes().fit(*train)
+    model.save(tmp_path / "m.tally")
+
+    later = load(tmp_path / "m.tally").choose_threshold("c1", *train, precision=0.9)
+
+    assert later.probability == pytest.approx(model.choose_threshold("c1", precision=0.9).probability)
+
+
 @pytest.mark.parametrize("given", [False, True])
 def test_each_of_several_labels_has_its_own_threshold(given):
     train, test = tagged(1500), tagged(1500, seed=7)

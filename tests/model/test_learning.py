@@ -267,6 +267,26 @@ def test_pruning_keeps_the_terms_that_tell(options, by):
     assert content(model) == stored
 
 
+@pytest.mark.parametrize("tune", [True, False])
+def test_a_pruned_model_is_about_as_sure_as_it_is_right(tune):
+    train, test = (topics(2000, seed=seed, shares=(1,) * 6, length=40, signal=0.12) for seed in (0, 1))
+
+    slim = pruned(NaiveBayes(tune=tune).fit(*train), max_terms=60)
+
+    assert slim.predict_proba(test[0]).max(axis=1).mean() == pytest.approx(slim.score(*test), abs=0.1)
+
+
+def test_pruning_makes_up_for_each_of_several_labels():
+    whole, (texts, tags) = NaiveBayes().fit(*tagged(1000)), tagged(1000, seed=1)
+    slim, as_it_was = (pruned(whole, max_terms=60) for _ in range(2))
+    as_it_was.model_.state.mix = whole.model_.state.mix
+    truth = [[label in own for label in whole.classes_] for own in tags]
+
+    errors = [np.mean((model.predict_proba(texts) - truth) ** 2) for model in (slim, as_it_was)]
+
+    assert errors[0] < errors[1]
+
+
 def test_pruning_a_textbook_model_equals_selecting_its_terms():
     train, probes = topics(300), topics(20, seed=1)[0]
     selecting = NaiveBayes("multinomial", columns=Text(max_features=50, select="chi2")).fit(*train)

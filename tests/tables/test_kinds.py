@@ -8,9 +8,9 @@ import pyarrow as pa
 import pytest
 
 from tallybayes import Category, Date, InputError, NaiveBayes, Number, Text
+from tallybayes.columns.containers import as_table
 from tallybayes.columns.inference import SAMPLE_ROWS
 from tallybayes.columns.kinds import settle
-from tallybayes.columns.table import as_table
 from tallybayes.errors import DataWarning
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -68,7 +68,7 @@ def test_a_keyword_takes_its_weight(variant, keyword):
 
     assert plain[keyword] > 0
     assert heavy[keyword] > plain[keyword] if variant == "auto" else heavy[keyword] == pytest.approx(3 * plain[keyword])
-    assert heavy["查收"] == pytest.approx(plain["查收"])
+    assert heavy["查收"] == pytest.approx(plain["查收"], rel=0.01 if variant == "auto" else 1e-6)  # the bend sees both
 
 
 def test_a_keyword_of_weight_zero_says_nothing():

@@ -123,7 +123,7 @@ def _column_options(
     first: "Examples", names: list[str], variant: str, flags: dict[str, Any], text: dict[str, Any]
 ) -> dict[str, Any] | None:
     from tallybayes.columns import kinds
-    from tallybayes.columns.table import as_table
+    from tallybayes.columns.containers import as_table
     from tallybayes.model.labels import read_labels
 
     requested: dict[str, Any] = dict(_assigned("--kind", flags.get("kind", ()), names))

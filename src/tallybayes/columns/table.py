@@ -1,13 +1,9 @@
-"""Whatever users pass as rows, as named columns; and numbers as one matrix, for the models that read them so."""
+"""Rows as named columns, matched to those of a model; and numbers as one matrix, for the models that read them so."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain
 from numbers import Number
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -20,14 +16,13 @@ PLAIN = "text"  # the name of the column in a plain list of texts
 MATRIX = "(matrix)"  # the name of a model's column that reads the whole table
 Header = list[str] | int | None  # a table's column names; or their number, if they have none; None for plain texts
 
-_NUMERIC = "biuf"
-_CACHED_CELLS = 1 << 15
-_VECTORS = re.compile(r"\w*list<\w+: (float|double)")  # Arrow's lists of these are no tokens
-_ROW_TYPES = (list, tuple, np.ndarray)
+NUMERIC = "biuf"
+CACHED_CELLS = 1 << 15
+ROW_TYPES = (list, tuple, np.ndarray)
 RESHAPE = "Reshape your data: .reshape(1, -1) if it is one row, or .reshape(-1, 1) if it is one column."
 
 
-class _Columns(Mapping[str, Any]):
+class LazyColumns(Mapping[str, Any]):
     """Columns that are fetched when they are asked for, since a model may want few of them, or none singly."""
 
     def __init__(self, count: int, fetch: Callable[[int], Any], names: Sequence[str] | None = None) -> None:
@@ -35,7 +30,7 @@ class _Columns(Mapping[str, Any]):
         self.places = None if names is None else {name: place for place, name in enumerate(names)}
 
     def _places(self) -> dict[str, int]:
-        _check_width(self.count)
+        check_width(self.count)
         self.places = self.places or {f"x{place}": place for place in range(self.count)}
         return self.places
 
@@ -81,12 +76,12 @@ class Table:
         if MATRIX in names:
             return {MATRIX: self}
         values = self._named(header or list(names))
-        return {name: values[_existing(name, values)] for name in names}
+        return {name: values[existing(name, values)] for name in names}
 
     def _plain_as_rows(self, names: Sequence[str], header: Header) -> "Table":
         width = header if isinstance(header, int) else len(header or names)
         if not self.rows:
-            return _from_array(np.empty((0, width)))
+            return from_array(np.empty((0, width)))
         if self.holds_lists():
             return self.spread()
         wanted = f"{width:,} columns" if MATRIX in names or isinstance(header, int) else f"the columns {listed(names)}"
@@ -103,7 +98,7 @@ class Table:
         return (
             self.values
             if self.is_numbered and not names
-            else _Columns(len(own), lambda at: self.values[own[at]], names)
+            else LazyColumns(len(own), lambda at: self.values[own[at]], names)
         )
 
     def _check_width(self, width: int) -> None:
@@ -115,19 +110,19 @@ class Table:
 
     def holds_numbers(self) -> bool:
         """Whether plain rows are all numbers, which is a matrix of the wrong shape and no list of texts."""
-        first = _python_values(self.values[PLAIN][:100])
+        first = python_values(self.values[PLAIN][:100])
         return all(isinstance(row, Number) for row in first) and any(row == row for row in first)
 
     def holds_lists(self) -> bool:
         """Whether plain rows are all lists of one length, which may be a table's rows as well as lists of tokens."""
         rows = self.values[PLAIN]
-        if not (isinstance(rows, list) and rows and isinstance(rows[0], _ROW_TYPES)):
+        if not (isinstance(rows, list) and rows and isinstance(rows[0], ROW_TYPES)):
             return False
-        return all(isinstance(row, _ROW_TYPES) and len(row) == len(rows[0]) for row in rows)
+        return all(isinstance(row, ROW_TYPES) and len(row) == len(rows[0]) for row in rows)
 
     def spread(self) -> "Table":
         """Plain rows that are lists, as a table with a column for each place in them."""
-        return _from_array(np.array(self.values[PLAIN], object), may_be_plain=False)
+        return from_array(np.array(self.values[PLAIN], object), may_be_plain=False)
 
     def is_numeric(self) -> bool:
         if self.matrix is not None or self.frame is not None:
@@ -145,7 +140,7 @@ class Table:
         own = list(self.values)
         if self.is_numbered or names is None or list(names) == own:
             return _frame_numbers(self.frame) if self.frame is not None else self._stacked(own)
-        return self._stacked([_existing(name, self.values) for name in names])
+        return self._stacked([existing(name, self.values) for name in names])
 
     def _stacked(self, names: list[str]) -> np.ndarray:
         from tallybayes.columns.number.reading import read_numbers
@@ -160,7 +155,7 @@ def _is_numeric(column: Any) -> bool:
     if isinstance(column, list):
         return all(cell is None or isinstance(cell, Number) for cell in column)
     if isinstance(column, np.ndarray):
-        return column.dtype.kind in _NUMERIC or (column.dtype == object and _is_numeric(column.tolist()))
+        return column.dtype.kind in NUMERIC or (column.dtype == object and _is_numeric(column.tolist()))
     return str(column.type).startswith(("int", "uint", "float", "double", "bool")) and "interval" not in str(
         column.type
     )
@@ -174,7 +169,7 @@ def _frame_numbers(frame: Any) -> Any:
     return frame.to_numpy(float, na_value=np.nan)
 
 
-def _python_values(column: Any) -> list[Any]:
+def python_values(column: Any) -> list[Any]:
     return (
         column
         if isinstance(column, list)
@@ -184,132 +179,14 @@ def _python_values(column: Any) -> list[Any]:
     )
 
 
-def _existing(name: str, values: Mapping[str, Any]) -> str:
+def existing(name: str, values: Mapping[str, Any]) -> str:
     found = name if name in values else find_column(name, [str(key) for key in values])
     if found is None:
         raise InputError(f"The rows have no column {name!r}, which the model needs. They have: {listed(values)}.")
     return found
 
 
-def select_one(row: Any, names: Sequence[str], plain_name: str | None, header: Header = None) -> dict[str, Any]:
-    """One row's Python value for each of a model's columns; for the column MATRIX, a table of that row."""
-    if isinstance(row, str) and plain_name is not None:
-        return {name: row if name == plain_name else None for name in names}
-    if isinstance(row, Mapping) and MATRIX not in names and not isinstance(header, int):
-        return {name: row[_existing(name, row)] for name in names}
-    table = as_table([row])
-    if table.rows != 1:
-        raise InputError(f"This takes one row, not {table.rows:,}. Give a single row, or use predict.")
-    selected = table.select(names, plain_name, header)
-    return selected if MATRIX in names else {name: _python_values(values)[0] for name, values in selected.items()}
-
-
-def as_table(rows: Any) -> Table:
-    if isinstance(rows, Table):
-        return rows
-    if isinstance(rows, str | bytes):
-        raise InputError(
-            "This takes a list of rows, not one string. Put it in a list, or use predict_one or learn_one."
-        )
-    if hasattr(rows, "tocsr"):
-        return _from_sparse(rows)
-    if isinstance(rows, Mapping):
-        return _from_mapping(rows)
-    if hasattr(rows, "__arrow_c_stream__") or hasattr(rows, "__arrow_c_array__"):
-        if hasattr(type(rows), "columns"):
-            return _from_frame(rows)
-    elif hasattr(rows, "__array__") and not hasattr(rows, "iloc"):
-        rows = _unmasked(rows)
-        if rows.dtype.names:
-            return _from_mapping({name: rows[name] for name in rows.dtype.names})
-        if rows.ndim != 1:
-            return _from_array(rows)
-    values = column_values(rows)
-    if _VECTORS.match(str(getattr(values, "type", ""))):
-        values = list(np.asarray(values))
-    if isinstance(values, list) and values and not isinstance(values[0], str):
-        return _from_list(values)
-    return Table({PLAIN: values}, len(values), is_plain=True)
-
-
-def column_values(column: Any) -> Any:
-    """A list or an Arrow array, from any one-dimensional container."""
-    if isinstance(column, list):
-        return column
-    if type(column).__module__.startswith("pyarrow"):
-        return _without_views(column)
-    if isinstance(column, np.ndarray) or str(getattr(column, "dtype", "")) == "object":
-        return column.tolist()  # pandas' objects may be of mixed types, which Arrow would refuse
-    if hasattr(column, "__arrow_c_stream__"):
-        import pyarrow as pa
-
-        return _without_views(pa.chunked_array(column))
-    if not isinstance(column, Iterable) or isinstance(column, str | bytes | set):
-        raise InputError(f"A value of type {type(column).__name__} isn't a sequence of rows. Give a list or a table.")
-    return list(column)
-
-
-def _without_views(array: Any) -> Any:
-    """Polars' strings are views, which most of Arrow's functions can't take."""
-    if "string_view" not in str(array.type):
-        return array
-    import pyarrow as pa
-
-    if pa.types.is_dictionary(array.type):
-        return array.cast(pa.dictionary(array.type.index_type, pa.large_string()))
-    if pa.types.is_string_view(array.type):
-        return array.cast(pa.large_string())
-    return array.cast(pa.large_list(pa.large_string())) if pa.types.is_large_list(array.type) else array
-
-
-def _cells(column: Any) -> Any:
-    """As `column_values`, but leaving NumPy's arrays as they are."""
-    dtype = getattr(column, "dtype", None)
-    if hasattr(dtype, "fill_value") or (
-        isinstance(dtype, np.dtype) and dtype.kind in "OMm" + _NUMERIC and column.ndim == 1
-    ):
-        return _unmasked(column)
-    if hasattr(column, "iloc") and not str(dtype).startswith(("period", "interval")):
-        import pyarrow as pa
-
-        with suppress(pa.ArrowException, UnicodeError):  # categories of mixed types, say, which a list can hold
-            return pa.array(column)
-    return column_values(column)
-
-
-def _unmasked(values: Any) -> np.ndarray:
-    if hasattr(values, "filled"):  # a masked cell is a blank
-        return (
-            values.astype(float).filled(np.nan) if values.dtype.kind in _NUMERIC else np.array(values.tolist(), object)
-        )
-    return np.asarray(values)
-
-
-def _from_list(rows: list[Any]) -> Table:
-    first = rows[0]
-    if hasattr(first, "tocsr"):
-        from scipy.sparse import vstack
-
-        return _from_sparse(vstack([row.reshape(1, -1) if row.ndim == 1 else row for row in rows]))
-    if isinstance(first, Mapping) or hasattr(first, "iloc"):
-        return _from_records(rows)
-    first = next((row for row in rows if not isinstance(row, _ROW_TYPES) or len(row)), None)
-    if not isinstance(first, _ROW_TYPES) or all(isinstance(cell, str) for cell in first):
-        return Table({PLAIN: rows}, len(rows), is_plain=True)
-    try:
-        array = np.array(rows)
-    except ValueError:
-        raise InputError("The rows have different lengths. Give each the same columns, or tokens as strings.") from None
-    return _from_array(array if array.dtype.kind in "Oc" + _NUMERIC else np.array(rows, object))
-
-
-def _record(row: Any) -> Any:
-    if hasattr(row, "iloc") and row.ndim != 1:
-        raise InputError("A frame isn't one row. Give the frame itself, or frame.iloc[0] for its first row.")
-    return row.to_dict() if hasattr(row, "iloc") else row
-
-
-def _check_shape(rows: Any) -> None:
+def check_shape(rows: Any) -> None:
     if rows.ndim != 2:
         raise InputError(f"The rows have the shape {rows.shape}, where a table has two dimensions. {RESHAPE}")
     if rows.dtype.kind == "c":
@@ -320,22 +197,22 @@ def _check_shape(rows: Any) -> None:
         )
 
 
-def _from_array(array: np.ndarray, *, may_be_plain: bool = True) -> Table:
-    _check_shape(array)
+def from_array(array: np.ndarray, *, may_be_plain: bool = True) -> Table:
+    check_shape(array)
     count, width = array.shape
-    if array.dtype.kind in _NUMERIC:
-        by_column = cache(lambda: _by_column(array))
-        return Table(_Columns(width, lambda at: by_column()[at]), count, is_numbered=True, matrix=array)
+    if array.dtype.kind in NUMERIC:
+        by_column = cache(lambda: transposed(array))
+        return Table(LazyColumns(width, lambda at: by_column()[at]), count, is_numbered=True, matrix=array)
     if array.dtype.kind in "Mm":
-        return Table(_Columns(width, lambda at: array[:, at].copy()), count, is_numbered=True)
+        return Table(LazyColumns(width, lambda at: array[:, at].copy()), count, is_numbered=True)
     if width == 1 and may_be_plain and not _is_numeric(array[:, 0]):  # texts, as samplers and selectors leave them
         return Table({PLAIN: array[:, 0].tolist()}, count, is_plain=True)
-    return Table(_Columns(width, lambda at: [*map(_cell, array[:, at].tolist())]), count, is_numbered=True)
+    return Table(LazyColumns(width, lambda at: [*map(_cell, array[:, at].tolist())]), count, is_numbered=True)
 
 
-def _by_column(array: np.ndarray) -> np.ndarray:
+def transposed(array: np.ndarray) -> np.ndarray:
     """The transpose, as floats. NumPy's own would pass over all of a large array once for each column."""
-    step = max(_CACHED_CELLS // array.shape[1], 8)
+    step = max(CACHED_CELLS // array.shape[1], 8)
     if len(array) <= step or array.flags.f_contiguous:
         return np.asarray(array.T, float)
     columns = np.empty(array.shape[::-1])
@@ -349,67 +226,6 @@ def _cell(value: Any) -> Any:
     return str(value) if isinstance(value, dict) else value
 
 
-def _from_sparse(matrix: Any) -> Table:
-    _check_shape(matrix)
-    by_column = cache(matrix.tocsc)
-    columns = _Columns(matrix.shape[1], lambda at: by_column()[:, [at]].toarray().astype(float).ravel())
-    return Table(columns, matrix.shape[0], is_numbered=True, matrix=matrix)
-
-
-def _from_frame(frame: Any) -> Table:
-    is_pandas = hasattr(frame, "iloc")
-    keys = frame.columns.tolist() if is_pandas else list(getattr(frame, "column_names", None) or frame.columns)
-    names = [str(key) for key in keys]
-    if len(set(names)) < len(names):
-        repeated = sorted({name for name in names[: limits.COLUMNS] if names.count(name) > 1})
-        raise InputError(f"More than one column is called {listed(repeated)}. Give each its own name.")
-    if not names:
-        raise InputError("The table has no columns. Give at least one to learn from.")
-    dtypes = set(frame.dtypes.tolist() if is_pandas else getattr(frame, "dtypes", ()))
-    is_numeric = dtypes and all(dtype.kind in _NUMERIC if is_pandas else dtype.is_numeric() for dtype in dtypes)
-    columns = _Columns(len(names), lambda at: _cells(frame[keys[at]]), names)
-    if is_pandas and dtypes == {np.dtype(float)}:  # pandas takes longer to hand over one column than all of them
-        by_column = cache(lambda: _by_column(frame.to_numpy()))
-        columns = _Columns(len(names), lambda at: by_column()[at], names)
-    return Table(columns, len(frame), frame=frame if is_numeric else None)
-
-
-def _from_mapping(columns: Mapping[Any, Any]) -> Table:
-    if any(isinstance(column, str) or not isinstance(column, Iterable) for column in columns.values()):
-        raise InputError("This takes many rows, not one dict. Put it in a list, or use predict_one or learn_one.")
-    _check_width(len(columns))
-    values = {str(name): _cells(column) for name, column in columns.items()}
-    lengths = {len(column) for column in values.values()}
-    if len(lengths) != 1:
-        raise InputError(f"The columns have different lengths: {listed(sorted(lengths))}. Give one value a row.")
-    return Table(values, lengths.pop())
-
-
-def _from_records(records: list[Any]) -> Table:
-    if set(map(type, records)) != {dict}:
-        records = [_record(row) for row in records]
-        if not all(issubclass(kind, Mapping) for kind in set(map(type, records))):
-            raise InputError("Some rows are dicts and others are not. Give them all in one form.")
-    elif len(names := list(records[0])) > 1 and set(map(len, records)) == {len(names)}:
-        _check_width(len(names))
-        with suppress(KeyError):  # rows with the same keys, as is usual, are each visited once
-            return Table(dict(zip(map(str, names), _transposed(records, names), strict=True)), len(records))
-    names = list(dict.fromkeys(chain.from_iterable(dict.fromkeys(map(tuple, records)))))
-    _check_width(len(names))
-    return Table({str(name): [record.get(name) for record in records] for name in names}, len(records))
-
-
-def _transposed(records: list[dict[Any, Any]], names: list[Any]) -> list[list[Any]]:
-    """A few rows at a time, so that their cells are dealt out while they are in the cache."""
-    columns: list[list[Any]] = [[] for _ in names]
-    step = max(_CACHED_CELLS // 8 // len(names), 16)
-    for start in range(0, len(records), step):
-        cells = list(chain.from_iterable(map(itemgetter(*names), records[start : start + step])))
-        for at, column in enumerate(columns):
-            column += cells[at :: len(names)]
-    return columns
-
-
-def _check_width(columns: int) -> None:
+def check_width(columns: int) -> None:
     if columns > limits.COLUMNS:
         raise InputError(f"The table has {columns:,} columns, past the limit of {limits.COLUMNS:,}. Leave some out.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tallybayes.columns.table import as_table, column_values
+from tallybayes.columns.containers import as_table, column_values
 from tallybayes.errors import InputError
 from tallybayes.model import Examples, Model, Settings
 from tallybayes.model.batch import Batch, join_batches, read_weights

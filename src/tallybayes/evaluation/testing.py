@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from tallybayes.columns.table import as_table
+from tallybayes.columns.containers import as_table
 from tallybayes.errors import InputError
 from tallybayes.evaluation.figures import Evaluation
 from tallybayes.evaluation.inputs import NO_ROWS, group_names, required_model, stream_of

@@ -8,8 +8,8 @@ import numpy as np
 import xxhash
 
 from tallybayes.columns.base import ONE, Column, Targets
+from tallybayes.columns.containers import column_values
 from tallybayes.columns.hashing import combine
-from tallybayes.columns.table import column_values
 from tallybayes.errors import InputError
 from tallybayes.jit import Floats, Ids, Ints
 from tallybayes.model.labels import Classes, Labels

@@ -68,7 +68,7 @@ def _piece_to_dict(piece: Evidence) -> dict[str, Any]:
 
 def explain(weights: Weights, decision: Decision, values: dict[str, Any], label: Any, against: Any) -> Explanation:
     classes, columns = weights.classes, weights.tally.columns
-    baselines, scores = weights.of_one(values)
+    baselines, scores, factor = weights.of_one(values)
     probabilities = weights.probabilities(scores[None])
     verdict = decision.judge(probabilities, classes, weights.thresholds)
     if classes.multilabel:
@@ -85,7 +85,7 @@ def explain(weights: Weights, decision: Decision, values: dict[str, Any], label:
             raise InputError(
                 f"The label is {against!r} too, and a class can't be weighed against itself. Name another."
             )
-        scale, baseline = 1.0, baselines[slot] - baselines[rival]
+        scale, baseline = factor, baselines[slot] - baselines[rival]
     findings = {name: column.explain(values[name], slot, rival) for name, column in columns.items()}
 
     def gathered(part: str) -> list[Evidence]:

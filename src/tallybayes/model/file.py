@@ -18,7 +18,7 @@ from tallybayes.columns.narrow import Narrow
 from tallybayes.errors import InputError
 
 PathLike = str | os.PathLike[str]
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MARK = b"\x89TALLY\r\n"
 _HEAD = struct.Struct("<8sQQ")  # mark, version, XXH3 of the rest
 Parts = list[bytes | memoryview]  # a file's content, in order
@@ -90,9 +90,9 @@ def _check_head(head: bytes, name: str) -> None:
         raise InputError(f"{name} isn't a tallybayes model. Give a file that `train` or `save` wrote.")
     if len(head) < _HEAD.size:
         raise InputError(f"{name} was cut short. Restore a copy, or train it again.")
-    if (version := _HEAD.unpack_from(head)[1]) != FORMAT_VERSION:
+    if not 1 <= (version := _HEAD.unpack_from(head)[1]) <= FORMAT_VERSION:
         raise InputError(
-            f"{name} has format version {version}, and this tallybayes reads version {FORMAT_VERSION}. "
+            f"{name} has format version {version}, and this tallybayes reads up to {FORMAT_VERSION}. "
             "Upgrade tallybayes; if it is up to date, the file was altered."
         )
 

@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 
 from tallybayes import limits
-from tallybayes.columns.table import column_values
+from tallybayes.columns.containers import column_values
 from tallybayes.errors import InputError, listed
 from tallybayes.jit import Flags, Ids, Ints
 from tallybayes.names import loosely

@@ -23,6 +23,7 @@ class Mix:
     labels: dict[Any, tuple[float, float, float]] = field(default_factory=dict)  # bias, scale - 1, threshold - 0.5
     rows: float = 0.0  # the weight of the rows learnt when it was tuned
     accuracy: float | None = None
+    bend: tuple[float, float] | None = (0.0, 0.0)  # its log scale and its power; None is no bend, not even the built-in
     _aligned: tuple[Classes, Floats] | None = field(default=None, init=False, repr=False, compare=False)
 
     def by_class(self, classes: Classes) -> Floats:
@@ -48,6 +49,18 @@ def text_prior_shift(rows: float) -> float:
     It is negative because a larger class has met more terms, so the evidence already leans its way.
     """
     return -(0.66 + 0.26 * 50 / (rows + 50))
+
+
+@step
+def built_in_bend(rows: float, classes: int) -> tuple[float, float]:
+    """Fitted on held-out training rows of nine corpora. A model of few rows has little strong evidence to doubt."""
+    power, unchanged_at = 0.35 * rows / (rows + 300), 0.4 + 2.2 * math.log(classes)
+    return 0.5 * power * math.log(1 + unchanged_at**2), power
+
+
+def can_bend(tally: Tally) -> bool:
+    """A table's scorecard gives each value its points whatever else the row holds, so only texts are bent."""
+    return tally.variant == "auto" and not tally.classes.multilabel and len(tally.text_columns()) == len(tally.columns)
 
 
 def built_in_prior_shift(tally: Tally, rows: float) -> float:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tallybayes.columns.table import as_table, select_one
+from tallybayes.columns.containers import as_table, select_one
 from tallybayes.columns.text.single import SCORE
 from tallybayes.errors import InputError
 from tallybayes.jit import Flags, Floats

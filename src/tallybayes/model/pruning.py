@@ -6,9 +6,12 @@ from numbers import Integral
 import numpy as np
 
 from tallybayes.columns.base import Recipe
+from tallybayes.columns.text.expectation import Expectation
 from tallybayes.columns.text.selection import Corpus
 from tallybayes.errors import InputError, listed
+from tallybayes.jit import Flags
 from tallybayes.model import storage
+from tallybayes.model.mix import BIAS, SCALE, Mix, trust_in
 from tallybayes.model.storage import State
 from tallybayes.text import keys
 from tallybayes.text.options import SELECTIONS
@@ -20,10 +23,38 @@ _WORTH = np.array(
 )
 _TRIES = 12
 _REMEMBERED_ROWS = 128
+_MOST_SCALE = 4.0  # a handful of terms can't be made to say all that the others did
+_MEANS_RESTORED = 0.5  # the means are rough; on held-out training rows of nine corpora, all of it cost accuracy
 
 
 def _sizes(corpus: Corpus) -> np.ndarray:
     return _TERM_BYTES + _CELL_BYTES * corpus.sizes
+
+
+class _Amends:
+    """Fewer terms give less evidence. The mix makes up for that, so that the probabilities still mean what they say."""
+
+    def __init__(self, state: State, recipe: Recipe) -> None:
+        self.before, self.classes, total = state.mix, state.tally.classes, state.tally.total
+        self.rows = state.mix.rows or total  # the built-in mix has no rows, and a change to it would have no say
+        self.trust, self.columns = trust_in(self.rows, total), []
+        for column in state.tally.text_columns():
+            in_force = column.built_in(recipe) + self.trust * state.mix.columns.get(column.name, 0.0)
+            expectation = Expectation(column, recipe, in_force)
+            whole = expectation.of(np.ones(len(column.vocabulary), bool))
+            self.columns.append((column.name, in_force, expectation, whole))
+
+    def mix(self, chosen: list[Flags]) -> Mix:
+        """For a model that keeps these terms of each text column."""
+        columns, by_class = dict(self.before.columns), self.before.by_class(self.classes).copy()
+        for (name, in_force, expectation, (whole_lead, whole_means)), kept in zip(self.columns, chosen, strict=True):
+            lead, means = expectation.of(kept)
+            scale = float(np.clip(whole_lead / lead, 1, _MOST_SCALE)) if lead > 0 else 1.0
+            columns[name] = columns.get(name, 0.0) + (scale - 1) * in_force / self.trust
+            lost = (whole_means - scale * means) * (1 + self.trust * by_class[SCALE])
+            by_class[BIAS] += _MEANS_RESTORED * (lost if self.classes.multilabel else lost - lost.mean()) / self.trust
+        labels = dict(zip(self.classes.values, map(tuple, by_class.T.tolist()), strict=True))
+        return replace(self.before, columns=columns, labels=labels, rows=self.rows)
 
 
 def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int | None, by: str) -> State:
@@ -45,12 +76,16 @@ def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int |
             for own, corpus in zip(merits, corpora, strict=True)
         ]
 
+    amends = _Amends(state, recipe) if state.settings.variant == "auto" else None
+
     def keeping(terms: int) -> State:
         tally = state.tally.copy()
         tally.ledger.thin(_REMEMBERED_ROWS)
-        for column, corpus, own in zip(tally.text_columns(), corpora, merits, strict=True):
-            column.keep(corpus.best(own, corpus.sizes > 0, terms)[0])
-        return replace(state, tally=tally, mix=replace(state.mix, accuracy=None), metadata=dict(state.metadata))
+        chosen = [corpus.best(own, corpus.sizes > 0, terms)[0] for corpus, own in zip(corpora, merits, strict=True)]
+        for column, own in zip(tally.text_columns(), chosen, strict=True):
+            column.keep(own)
+        mix = amends.mix(chosen) if amends else state.mix
+        return replace(state, tally=tally, mix=replace(mix, accuracy=None), metadata=dict(state.metadata))
 
     terms = min(max_terms or np.inf, max(len(own) for own in merits))
     if max_bytes is None:

@@ -11,7 +11,7 @@ from tallybayes.columns.text import cell, single, weights
 from tallybayes.columns.text.column import TextColumn
 from tallybayes.columns.text.single import SingleScorer
 from tallybayes.jit import Floats, Ints, kernel
-from tallybayes.model.mix import BIAS, Mix, text_prior_shift, trust_in
+from tallybayes.model.mix import BIAS, Mix, built_in_bend, text_prior_shift, trust_in
 from tallybayes.model.weights import Weights
 
 LONGEST = single.LONGEST_BYTES // 4  # characters
@@ -21,12 +21,13 @@ _ONCE = np.ones(1)
 @kernel
 def _reweigh(
     slot: int, rows: Ints, tuned_rows: float, prior_shift: float, by_class: Floats, mixes: Floats, masses: Ints,
-    used: Ints, setup: Floats, by_slot: Floats, units: Floats, line: Floats,
+    used: Ints, setup: Floats, by_slot: Floats, units: Floats, line: Floats, bends: Floats, bend: Floats,
 ) -> None:  # fmt: skip
     """Count one more row in a slot, and do what `Weights` would then do, for priors that are learnt.
 
     by_class : (2, slots); the tuned biases, and scratch
     mixes    : (3, features); the built-in mix, the tuned one's distance from it, and scratch
+    bends    : the tuned bend's distance from the built-in one; empty if there is no bend
     """
     rows[slot] += ONE
     total = 0.0
@@ -39,6 +40,8 @@ def _reweigh(
         log_rows = math.log(by_class[1, slot])
         line[single.BASELINE, slot] = log_rows - log_total
         line[single.BIAS, slot] = trust * by_class[0, slot] + shift * log_rows
+    for part in range(len(bends)):
+        bend[part] = built_in_bend(total, len(rows))[part] + trust * bends[part]
     for feature in range(mixes.shape[1]):
         mixes[2, feature] = mixes[0, feature] + trust * mixes[1, feature]
     weights.prepare(by_class[1], masses, used[cell.TERMS], mixes[2], setup, by_slot, units)
@@ -57,6 +60,7 @@ class Quick:
             scorer.digest,
         )
         scorer.line[single.BASELINE], scorer.line[single.BIAS] = weighed.baseline, weighed.bias
+        scorer.bend[:] = weighed.bend
         self.scores = scorer.line[single.TOTAL :]
         settings, own = weighed.settings, column.scorer
         self.can_learn = (
@@ -70,6 +74,7 @@ class Quick:
         self._state = (
             self.tally.rows, float(mix.rows), float(mix.prior_shift), mix.by_class(self.classes)[[BIAS, BIAS]], mixes,
             column.cells.masses, column.cells.used, own.setup, own.by_slot, own.units, scorer.line,
+            np.array(mix.bend if weighed.bends else (), float), scorer.bend,
         )  # fmt: skip
 
     @classmethod

@@ -1,7 +1,6 @@
 """Refinement: a linear correction for each text column, which tuning then blends in as one more feature."""
 
 import warnings
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,22 +14,18 @@ from tallybayes.model.trial import Trial, distinct_rows
 from tallybayes.model.weights import Weights
 
 
-@dataclass(slots=True)
-class Refinement:
-    corrections: dict[str, Correction]
-
-    def apply(self, tally: Tally, mix: Mix) -> None:
-        """Give each column its correction, and each class its intercepts, as the mix blends them."""
-        for column in tally.text_columns():
-            correction = self.corrections[column.name]
-            column.correction = correction.cells
-            intercepts = mix.columns[column.name][CORRECTION] * correction.intercepts
-            for label, intercept in zip(tally.classes.values, intercepts.tolist(), strict=False):
-                bias, scale, threshold = mix.labels.get(label, (0.0, 0.0, 0.0))
-                mix.labels[label] = bias + (1 + scale) * intercept, scale, threshold
+def apply_corrections(corrections: dict[str, Correction], tally: Tally, mix: Mix) -> None:
+    """Give each column its correction, and each class its intercepts, as the mix blends them."""
+    for column in tally.text_columns():
+        correction = corrections[column.name]
+        column.correction = correction.cells
+        intercepts = mix.columns[column.name][CORRECTION] * correction.intercepts
+        for label, intercept in zip(tally.classes.values, intercepts.tolist(), strict=False):
+            bias, scale, threshold = mix.labels.get(label, (0.0, 0.0, 0.0))
+            mix.labels[label] = bias + (1 + scale) * intercept, scale, threshold
 
 
-def refine(weights: Weights, sample: Batch, trial: Trial, threads: int) -> Refinement:
+def refine(weights: Weights, sample: Batch, trial: Trial, threads: int) -> dict[str, Correction]:
     """Train on the sample, and leave the held-out scores of the trial's rows in `trial.given`."""
     rows, columns = distinct_rows(sample), weights.tally.text_columns()
     if not columns:
@@ -47,4 +42,4 @@ def refine(weights: Weights, sample: Batch, trial: Trial, threads: int) -> Refin
     for column in columns:
         corrections[column.name] = own = train_correction(column, rows.data[column.name], rows.targets, folds, threads)
         trial.given[column.name] = CORRECTION, own.held_out[places[trial.holdout.scored]]
-    return Refinement(corrections)
+    return corrections

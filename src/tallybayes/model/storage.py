@@ -42,7 +42,7 @@ def to_parts(state: State) -> file.Parts:
     description = {
         "settings": describe_settings(state.settings),
         "tally": described,
-        "mix": {"prior_shift": mix.prior_shift, "rows": mix.rows, "accuracy": mix.accuracy},
+        "mix": {"prior_shift": mix.prior_shift, "rows": mix.rows, "accuracy": mix.accuracy, "bend": mix.bend},
         "decision": asdict(state.decision.within(classes)),
         "metadata": state.metadata,
     }
@@ -73,7 +73,17 @@ def _mix(stored: Mapping[str, Any], arrays: Mapping[str, np.ndarray], tally: Tal
             raise ValueError("its mix is out of shape")
     labels = dict(zip(tally.classes.values, map(tuple, by_class.T.tolist()), strict=True))
     accuracy = None if stored["accuracy"] is None else checked_share("its accuracy", stored["accuracy"])
-    return Mix(columns, float(numbers[0]), labels, float(numbers[1]), accuracy)
+    return Mix(columns, float(numbers[0]), labels, float(numbers[1]), accuracy, _bend(stored.get("bend")))
+
+
+def _bend(stored: Any) -> tuple[float, float] | None:
+    """Version 1 has none."""
+    if stored is None:
+        return None
+    scale, power = map(float, stored)
+    if not (abs(scale) < 100 and abs(power) <= 1):
+        raise ValueError("its bend is out of range")
+    return scale, power
 
 
 def _decision(stored: Mapping[str, Any]) -> Decision:

@@ -10,7 +10,8 @@ import numpy as np
 from tallybayes import limits
 from tallybayes.columns import kinds
 from tallybayes.columns.base import ONE, Arrays, Column
-from tallybayes.columns.table import Header, Table, as_table
+from tallybayes.columns.containers import as_table
+from tallybayes.columns.table import Header, Table
 from tallybayes.errors import DataWarning, InputError, listed
 from tallybayes.jit import Ints
 from tallybayes.model.batch import Batch, Examples, make_batch, slot_map

@@ -6,9 +6,10 @@ from typing import Any
 
 from tallybayes.errors import DataWarning
 from tallybayes.model.batch import Batch
+from tallybayes.model.bending import fit_bend
 from tallybayes.model.held_out import HeldOut
 from tallybayes.model.layout import Layout
-from tallybayes.model.mix import Mix, learnt_log_priors
+from tallybayes.model.mix import Mix, built_in_bend, can_bend, learnt_log_priors
 from tallybayes.model.multilabel import tune_labels
 from tallybayes.model.newton import fit_mix
 from tallybayes.model.rivals import Field
@@ -33,16 +34,16 @@ def tune(weights: Weights, sample: Batch, threads: int, *, all_learnt: bool) -> 
         warnings.warn("There are too many columns to tune, so the built-in mix stays.", DataWarning, stacklevel=2)
         return Mix(), None
     trial = plan_trial(weights.tally, sample, threads, all_learnt=all_learnt, width=width)
-    refinement = None
+    corrections = {}
     if weights.settings.refine:
-        from tallybayes.model.refining import refine
+        from tallybayes.model.refining import apply_corrections, refine
 
-        refinement = refine(weights, sample, trial, threads)
+        corrections = refine(weights, sample, trial, threads)
     # BLAS's idle threads spin against ours, and their number would change the last bits of the mix.
     with _blas().limit(limits=1, user_api="blas"):
         mix, held_out = (tune_labels if weights.classes.multilabel else _tune_classes)(weights, trial, threads)
-    if refinement:
-        refinement.apply(weights.tally, mix)
+    if corrections:
+        apply_corrections(corrections, weights.tally, mix)
     return mix, held_out
 
 
@@ -55,7 +56,11 @@ def _tune_classes(weights: Weights, trial: Trial, threads: int) -> tuple[Mix, He
         fitted, leads = fit_mix(field.contests, trial.folds, layout, fitted)
         if field.is_fair_to(leads):
             break
-    held_out = field.held_out(leads, weights.log_priors - learnt_log_priors(weights.recipe.rows, False))
     mix = layout.mix(tally, fitted)
+    if can_bend(tally):
+        scale, power = built_in_bend(tally.total, classes)
+        bend, leads = fit_bend(field, leads, power)
+        mix.bend = float(bend[0] - scale), float(bend[1] - power)
+    held_out = field.held_out(leads, weights.log_priors - learnt_log_priors(weights.recipe.rows, False))
     mix.accuracy = held_out.accuracy()
     return mix, held_out

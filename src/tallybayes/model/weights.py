@@ -1,8 +1,8 @@
 """A tally and a mix at one moment, ready to score rows.
 
-    score = log prior in force + constants + (how much of the row is known) * bias + the columns' evidence
+    score = log prior in force + constants + factor * ((how much of the row is known) * bias + the columns' evidence)
 
-A multi-label model's scores are log odds, one for each label.
+The factor is 1 unless the mix bends. A multi-label model's scores are log odds, one for each label.
 """
 
 from collections.abc import Iterator
@@ -11,9 +11,20 @@ from typing import Any
 import numpy as np
 
 from tallybayes.columns.base import ONE, Recipe
+from tallybayes.columns.totals import add_up
 from tallybayes.errors import InputError
 from tallybayes.jit import Floats
-from tallybayes.model.mix import BIAS, SCALE, THRESHOLD, Mix, built_in_prior_shift, learnt_log_priors, trust_in
+from tallybayes.model.mix import (
+    BIAS,
+    SCALE,
+    THRESHOLD,
+    Mix,
+    built_in_bend,
+    built_in_prior_shift,
+    can_bend,
+    learnt_log_priors,
+    trust_in,
+)
 from tallybayes.model.probabilities import log_sigmoid, log_softmax, softmax
 from tallybayes.model.settings import Settings, checked_priors
 from tallybayes.model.tally import Tally
@@ -38,6 +49,9 @@ class Weights:
         if is_auto:
             shift = built_in_prior_shift(tally, total) + trust * mix.prior_shift
             self.bias = self.bias + shift * learnt_log_priors(rows, multilabel)
+        self.bends, self.bend = mix.bend is not None and can_bend(tally), np.zeros(2)
+        if self.bends:
+            self.bend += built_in_bend(total, len(rows)) + trust * np.array(mix.bend)
         constants = np.zeros(len(rows))
         for name, column in tally.columns.items():
             own = column.built_in(recipe) + trust * mix.columns.get(name, 0.0) if is_auto else _NO_MIX
@@ -54,34 +68,27 @@ class Weights:
         baseline, slots = self.baseline, len(self.recipe.rows)
         if priors is not None:
             baseline = self.settings.log_priors(self.classes, self.recipe.rows, checked_priors(priors)) + self.constants
-        step, is_biased = max(_BLOCK_SCORES // slots, 1), self.bias.any()
+        step = max(_BLOCK_SCORES // slots, 1)
         for start in range(0, max(rows, 1), step):
             size = min(step, rows - start)
             evidence, known = np.zeros((size, slots)), np.zeros(size)
             for name, column in self.tally.columns.items() if size else ():
                 column.score(data[name] if size == rows else data[name][start : start + size], evidence, known, threads)
             scores = self._by_class(evidence)
-            _add_outer(scores, baseline, np.minimum(known, 1.0) if is_biased else None, self.bias)
+            add_up(scores, known, baseline, self.bias, self.bend)
             yield scores
 
-    def of_one(self, values: dict[str, Any]) -> tuple[Floats, Floats]:
-        """One row's baseline and scores."""
+    def of_one(self, values: dict[str, Any]) -> tuple[Floats, Floats, float]:
+        """One row's baseline, its scores, and the factor of its evidence."""
         evidence, known = np.zeros(len(self.recipe.rows)), 0.0
         for name, column in self.tally.columns.items():
             known += column.score_one(values[name], evidence)
-        baseline = self.baseline + min(known, 1.0) * self.bias
-        return baseline, baseline + self._by_class(evidence)
+        scores = self._by_class(evidence)
+        factor = add_up(scores[None], np.array([known]), self.baseline, self.bias, self.bend)
+        return self.baseline + factor * min(known, 1.0) * self.bias, scores, factor
 
     def probabilities(self, scores: Floats) -> Floats:
         return np.exp(log_sigmoid(scores)) if self.classes.multilabel else softmax(scores)
 
     def log_probabilities(self, scores: Floats) -> Floats:
         return log_sigmoid(scores) if self.classes.multilabel else log_softmax(scores)
-
-
-def _add_outer(scores: Floats, baseline: Floats, known: Floats | None, bias: Floats) -> None:
-    if scores.shape[1] > 4:
-        scores += baseline if known is None else baseline + known[:, None] * bias
-        return
-    for slot, column in enumerate(scores.T):  # NumPy is slow along a short last axis
-        column += baseline[slot] if known is None else baseline[slot] + known * bias[slot]

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import Any, cast
 
+import numpy as np
+
 from tallybayes.columns.table import MATRIX
 from tallybayes.errors import InputError
 from tallybayes.model.batch import Examples
@@ -28,6 +30,8 @@ def warm(model: Model, *, learns: bool) -> None:
             scratch.add(counted)
             scratch.subtract(counted)
             scratch.stored()
+            for column in counted.columns.values():  # as when a new class comes first
+                column.move_slots(np.arange(1, len(counted.rows) + 1, dtype=np.int32), len(counted.rows) + 1)
 
 
 def _row(model: Model) -> Any:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tallybayes.columns import hashing
+from tallybayes.columns import hashing, totals
 from tallybayes.columns.text import cell, weights
 from tallybayes.columns.text import cells as counts
 from tallybayes.columns.text.scorer import Scorer
@@ -22,7 +22,7 @@ _ARRAYS = {
     "fix_blocks": (_H, 2), "fixes": (_I, 1), "factors": (_F, 1), "setup": (_F, 1), "by_slot": (_F, 2), "units": (_F, 2),
     "scratch": (_F, 1), "unpacked": (_I, 2), "twins": (_I, 2), "places": (_I, 1), "cached": (_F, 1), "filled": (_I, 1),
     "masses": (_I, 1), "label": (_H, 2), "one": (_F, 1), "digest": (_I, 1), "line": (_F, 2), "scores": (_F, 2),
-    "share": (_F, 1),
+    "share": (_F, 1), "bend": (_F, 1),
 }  # fmt: skip
 _pack, _unpack = bundle(**_ARRAYS)
 _STYLE, _VIEWS, _MOST_TERMS, _MOST_WORDS = -1, -2, -3, -4  # numbers that ride at the end of the bundle
@@ -38,7 +38,7 @@ def _read(utf8: bytes, packed: Ints, slot: int) -> int:
     (
         table, spans, spellings, tokens, bounds, wanted, chain, marks, ids, sources, seen, times, slots, spelt, used,
         known, blocks, cells, fix_blocks, fixes, factors, setup, by_slot, units, scratch, unpacked, twins, places,
-        cached, filled, masses, label, one, digest, line, scores, share,
+        cached, filled, masses, label, one, digest, line, scores, share, bend,
     ) = _unpack(packed)  # fmt: skip
     data, views, learn = as_array(utf8), packed[_VIEWS], slot != SCORE
     spans[0, 1] = len(utf8)
@@ -73,7 +73,9 @@ def _read(utf8: bytes, packed: Ints, slot: int) -> int:
         scores[0, slot] = 0.0
     weights.add_scores(ids, times, bounds, setup, by_slot, places, cached, scratch, scores, share)
     for slot in range(len(scratch)):
-        line[TOTAL, slot] = line[BASELINE, slot] + share[0] * line[BIAS, slot] + scores[0, slot]
+        line[TOTAL, slot] = scores[0, slot]
+    totals.add_up(line[TOTAL:], share, line[BASELINE], line[BIAS], bend)
+    for slot in range(len(scratch)):
         best = slot if line[TOTAL, slot] > line[TOTAL, best] else best
     return best
 
@@ -81,7 +83,7 @@ def _read(utf8: bytes, packed: Ints, slot: int) -> int:
 class SingleScorer:
     """`read(utf8, packed, SCORE)` leaves a text's evidence in `scores` and its known share in `share`.
 
-    It also adds them to a model's baseline and bias in `line`, and returns the slot whose total is highest.
+    It also adds them up with a model's `line` and `bend`, and returns the slot whose total is highest.
     `read(utf8, packed, slot)` counts the text once instead, and leaves its hash in `digest`; or returns NO_ROOM,
     having counted nothing.
     """
@@ -97,7 +99,7 @@ class SingleScorer:
         self.packed = np.zeros(BUNDLE_WORDS * len(_ARRAYS) + 4, np.int64)
         self.packed[[_STYLE, _VIEWS]] = analyzer.style, analyzer.views
         self.line: Floats = np.zeros((3, 0))
-        self.share, self.digest = np.zeros(1), np.zeros(1, np.int64)
+        self.share, self.bend, self.digest = np.zeros(1), np.zeros(2), np.zeros(1, np.int64)
         self._bound: tuple[np.ndarray, ...] = ()
 
     def bind(self, scorer: Scorer) -> None:
@@ -110,6 +112,6 @@ class SingleScorer:
             self.table, self.spans, work.spellings, work.tokens, work.bounds, work.wanted, work.chain, work.marks,
             work.ids, NO_SOURCES, work.seen, work.times, vocabulary.slots, vocabulary.spelt, vocabulary.used,
             *scorer.arrays, cells.used, cells.masses, np.zeros((1, 1), np.int32), np.ones(1), self.digest, self.line,
-            self.scores, self.share,
+            self.scores, self.share, self.bend,
         )  # fmt: skip
         _bind(self.packed, self._bound)
