@@ -9,9 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import xxhash
 from corpora import MAIL_TEXTS
 
-from tallybayes import InputError, load
+from tallybayes import InputError, NaiveBayes, load
 from tallybayes.model import Model, file
 
 
@@ -101,6 +102,30 @@ def test_a_description_that_makes_no_sense_is_refused(path, change):
 def test_arrays_that_a_kernel_could_trip_on_are_refused(path, name, change):
     with pytest.raises(InputError, match="is damaged"):
         Model.from_bytes(crafted(path, lambda _, arrays: arrays.update({name: change(arrays[name])})))
+
+
+@pytest.mark.parametrize("variant", ["auto", "categorical"])
+def test_a_label_counted_more_often_than_all_rows_still_scores(tmp_path, variant):
+    rows, path = [{"city": city} for city in "aabbcc" * 5], tmp_path / "m.tally"
+    NaiveBayes(variant, columns={"city": "category"}).fit(rows, [["x"], ["x", "y"], []] * 10).save(path)
+
+    def change(_, arrays):
+        arrays["0/counts"][0, 0] += 1 << 40
+
+    assert np.isfinite(Model.from_bytes(crafted(path, change)).probabilities(rows)).all()
+
+
+@pytest.mark.parametrize(
+    "header",
+    [b"[]", b'{"json": {"dtype": "BOOL", "shape": [0], "data_offsets": [0, 0]}}',
+     b'{"json": {"dtype": "U8", "shape": [9], "data_offsets": [0, 9]}}',
+     b'{"json": {"dtype": "U8", "shape": [-1], "data_offsets": [9, 0]}}'],
+)  # fmt: skip
+def test_an_index_of_arrays_that_makes_no_sense_is_refused(path, header):
+    body = struct.pack("<Q", len(header)) + header
+
+    with pytest.raises(InputError, match="is damaged"):
+        Model.from_bytes(path.read_bytes()[:16] + struct.pack("<Q", xxhash.xxh3_64_intdigest(body)) + body)
 
 
 def test_a_path_that_is_no_file_is_named(mails, tmp_path):

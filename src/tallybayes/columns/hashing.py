@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tallybayes.jit import Bytes, Ints, high_bits, inlined, kernel, load8, scramble, wrapping_product
+from tallybayes.intrinsics import high_bits, load8, scramble, wrapping_product
+from tallybayes.jit import Bytes, Ints, inlined, kernel
 from tallybayes.text.texts import Texts
 
 SKETCH_BINS = 32

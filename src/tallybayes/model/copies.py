@@ -8,7 +8,8 @@ import numpy as np
 from tallybayes.columns import hashing
 from tallybayes.columns.base import Column
 from tallybayes.columns.hashing import EMPTY_BIN, SKETCH_BINS
-from tallybayes.jit import Ids, Ints, high_bits, inlined, kernel, low_zeros, prefetch, scramble, step
+from tallybayes.intrinsics import high_bits, low_zeros, prefetch, scramble
+from tallybayes.jit import Ids, Ints, inlined, kernel, step
 from tallybayes.model.batch import Batch
 from tallybayes.model.sample import text_columns
 from tallybayes.threads import share

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallybayes.columns.base import Features
-from tallybayes.jit import Floats, Ints, high_bits, kernel, scramble
+from tallybayes.intrinsics import high_bits, scramble
+from tallybayes.jit import Floats, Ints, kernel
 from tallybayes.model.held_out import HeldOut
 from tallybayes.model.layout import Layout
 from tallybayes.model.mix import learnt_log_priors

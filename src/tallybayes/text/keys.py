@@ -5,7 +5,8 @@ the length in bytes, then the bytes, padded with zeros to whole words. A joined 
 parts. So two different terms never share a key.
 """
 
-from tallybayes.jit import Bytes, Ints, inlined, load8, low_bytes, scramble, step
+from tallybayes.intrinsics import load8, low_bytes, scramble
+from tallybayes.jit import Bytes, Ints, inlined, step
 from tallybayes.text.options import LONGEST_NGRAM
 
 VIEW_SHIFT = 58

@@ -8,19 +8,8 @@ id with a tag, which is more of the key's hash, in the bits that no id needs.
 import numpy as np
 from numpy.typing import NDArray
 
-from tallybayes.jit import (
-    LANES,
-    Ids,
-    Ints,
-    choose,
-    high_bits,
-    inlined,
-    kernel,
-    lanes_under,
-    low_zeros,
-    prefetch,
-    wrapping_product,
-)
+from tallybayes.intrinsics import LANES, choose, high_bits, lanes_under, low_zeros, prefetch, wrapping_product
+from tallybayes.jit import Ids, Ints, inlined, kernel
 from tallybayes.text import keys
 
 Slots = NDArray[np.uint32]

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tallybayes.jit import Ids, Ints, choose, kernel
+from tallybayes.intrinsics import choose
+from tallybayes.jit import Ids, Ints, kernel
 
 _SPARSENESS = 8  # a row's table has so many places for each of its terms, so that few collide
 _FEWEST_PLACES = 1 << 15

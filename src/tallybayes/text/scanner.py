@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tallybayes.jit import Bytes, Ints, inlined, kernel, load8, low_bytes, low_zeros, step, store8, wrapping_sum
+from tallybayes.intrinsics import load8, low_bytes, low_zeros, store8, wrapping_sum
+from tallybayes.jit import Bytes, Ints, inlined, kernel, step
 from tallybayes.text import characters, keys, markup
 from tallybayes.text.characters import DIGIT, FILLER, INVISIBLE, LETTER, LINK, MARK, SPACE, UNSPACED
 

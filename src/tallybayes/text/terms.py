@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from tallybayes.jit import Ids, Ints, choose, inlined, kernel, low_bytes, step
+from tallybayes.intrinsics import choose, low_bytes
+from tallybayes.jit import Ids, Ints, inlined, kernel, step
 from tallybayes.text import keys
 from tallybayes.text.lookup import Slots, resolve
 from tallybayes.text.options import LONGEST_NGRAM

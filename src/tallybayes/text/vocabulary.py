@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from tallybayes.errors import InputError
-from tallybayes.jit import Bytes, Flags, Ids, Ints, choose, inlined, kernel
+from tallybayes.intrinsics import choose
+from tallybayes.jit import Bytes, Flags, Ids, Ints, inlined, kernel
 from tallybayes.text import characters, keys, lookup
 from tallybayes.text.lookup import SPELT_USED, TERMS_USED, Slots
 

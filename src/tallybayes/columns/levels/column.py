@@ -188,7 +188,7 @@ class LevelColumn(CountedColumn):
         alpha, rows, present = self.recipe.textbook_alpha, counts / ONE, self.present / ONE
 
         def likelihoods(some: Floats, all_: Floats) -> Floats:
-            return np.log(some + alpha) - np.log(all_ + alpha * max(levels, 1))
+            return np.log(np.maximum(some, 0.0) + alpha) - np.log(np.maximum(all_, 0.0) + alpha * max(levels, 1))
 
         table = contrasted(likelihoods, self.recipe, rows, present)
         return table, np.append(counts[:-1].any(axis=1), False)

@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 
 from tallybayes.columns.base import ONE, Arrays, Targets
-from tallybayes.jit import Ids, Ints, high_bits, kernel, low_zeros, scramble
+from tallybayes.intrinsics import high_bits, low_zeros, scramble
+from tallybayes.jit import Ids, Ints, kernel
 
 BLANK = np.iinfo(np.int64).min  # the key of an empty cell
 _MOST_CELLS = 1 << 23

@@ -126,7 +126,8 @@ def _measure(
         return seen > 0
     for slot in range(slots - 1):  # each label meets the rows without it, and the last slot scores nothing
         for index in range(SUMS):
-            sums[slots, index], sums[slots + 1, index] = sums[slot, index], sums[slots - 1, index] - sums[slot, index]
+            rest, is_signed = sums[slots - 1, index] - sums[slot, index], (index == _VALUES) | (index == _SCORES)
+            sums[slots, index], sums[slots + 1, index] = sums[slot, index], rest if is_signed else max(rest, 0.0)
         _compare(level, sums[slots:], places, smoothing, out[slots:])
         for feature in range(FEATURES):
             out[slot, feature] = out[slots, feature] - out[slots + 1, feature]

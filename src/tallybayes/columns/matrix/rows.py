@@ -8,7 +8,8 @@ import numpy as np
 
 from tallybayes import limits
 from tallybayes.errors import InputError
-from tallybayes.jit import Floats, Ids, Ints, kernel, scramble, wrapping_product, wrapping_sum
+from tallybayes.intrinsics import scramble, wrapping_product, wrapping_sum
+from tallybayes.jit import Floats, Ids, Ints, kernel
 from tallybayes.threads import share
 
 BLANK, NEGATIVE, HUGE = 1, 2, 4  # what a matrix may hold

@@ -6,7 +6,8 @@ import numpy as np
 
 from tallybayes.columns.base import Targets
 from tallybayes.columns.matrix.rows import BLANK, Rows
-from tallybayes.jit import Floats, Ids, Ints, inlined, kernel, prefetch
+from tallybayes.intrinsics import prefetch
+from tallybayes.jit import Floats, Ids, Ints, inlined, kernel
 
 # What to measure of a cell x, given a level: x itself (0 for a blank), whether x > level, or whether it is blank.
 VALUE, ABOVE, IS_BLANK = range(3)

@@ -15,7 +15,8 @@ from tallybayes.columns.matrix.options import Matrix
 from tallybayes.columns.matrix.rows import Rows, read_matrix
 from tallybayes.columns.text.column import TextColumn
 from tallybayes.columns.text.weights import shrinkage
-from tallybayes.jit import Floats, Ids, Ints, high_bits, kernel
+from tallybayes.intrinsics import high_bits
+from tallybayes.jit import Floats, Ids, Ints, kernel
 from tallybayes.text import keys
 from tallybayes.text.analyzer import Workspace, workspace
 from tallybayes.text.options import Text

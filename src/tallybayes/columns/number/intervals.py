@@ -7,7 +7,8 @@ from statistics import NormalDist
 import numpy as np
 
 from tallybayes.columns.number.reading import shown
-from tallybayes.jit import LANES, Floats, Ids, Ints, count_below, kernel
+from tallybayes.intrinsics import LANES, count_below
+from tallybayes.jit import Floats, Ids, Ints, kernel
 
 _QUANTILES, _STEPS = 32, 16
 _MOST_EXACT, _ROWS_A_VALUE = 256, 8  # values that are few, and repeat so often, each get an interval

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from tallybayes.columns.base import ONE
-from tallybayes.jit import Ids, Ints, inlined, prefetch, step
+from tallybayes.intrinsics import prefetch
+from tallybayes.jit import Ids, Ints, inlined, step
 
 START, SIZE = range(2)  # a term's block
 SLOT, COUNT, MASS = range(3)  # a cell, unpacked

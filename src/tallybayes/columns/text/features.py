@@ -17,7 +17,8 @@ import math
 import numpy as np
 
 from tallybayes.columns.base import ONE, Prior
-from tallybayes.jit import Floats, Ints, inlined, quick_log, step
+from tallybayes.intrinsics import quick_log
+from tallybayes.jit import Floats, Ints, inlined, step
 from tallybayes.text import keys
 
 ALPHA = 0.05

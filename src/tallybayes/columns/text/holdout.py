@@ -10,7 +10,8 @@ from tallybayes.columns.text import features, selection, weights
 from tallybayes.columns.text.cell import COUNT, MASS, SIZE, SLOT, START, fetch_ahead, find_cell, unpack
 from tallybayes.columns.text.cells import mass_of, row_scale, strength
 from tallybayes.columns.text.features import BANDS, BASES
-from tallybayes.jit import Flags, Floats, Ids, Ints, inlined, kernel, prefetch, step
+from tallybayes.intrinsics import prefetch
+from tallybayes.jit import Flags, Floats, Ids, Ints, inlined, kernel, step
 from tallybayes.text import keys
 
 # What a group added to the tally: for each term, a chain of cells, linked by NEXT and sorted by slot.

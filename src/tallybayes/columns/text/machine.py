@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tallybayes.columns.base import Features
-from tallybayes.jit import Flags, Floats, Ids, Ints, high_bits, kernel, scramble
+from tallybayes.intrinsics import high_bits, scramble
+from tallybayes.jit import Flags, Floats, Ids, Ints, kernel
 
 _COST = 2.0
 _SMOOTHING = 2.0

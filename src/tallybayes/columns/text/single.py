@@ -6,7 +6,8 @@ from tallybayes.columns import hashing, totals
 from tallybayes.columns.text import cell, weights
 from tallybayes.columns.text import cells as counts
 from tallybayes.columns.text.scorer import Scorer
-from tallybayes.jit import BUNDLE_WORDS, Floats, Ints, as_array, bundle, glue
+from tallybayes.intrinsics import BUNDLE_WORDS, as_array, bundle
+from tallybayes.jit import Floats, Ints, glue
 from tallybayes.text import lookup, repeats, scanner, terms
 from tallybayes.text.analyzer import NO_SOURCES, Analyzer, Workspace
 

@@ -14,7 +14,8 @@ from tallybayes.columns.base import ONE
 from tallybayes.columns.text import cell, features
 from tallybayes.columns.text.cell import COUNT, MASS, SIZE, SLOT, SLOT_SHIFT, START
 from tallybayes.columns.text.cells import NORMALISED, strength
-from tallybayes.jit import Flags, Floats, Ids, Ints, high_bits, inlined, kernel, prefetch, step, wrapping_product
+from tallybayes.intrinsics import high_bits, prefetch, wrapping_product
+from tallybayes.jit import Flags, Floats, Ids, Ints, inlined, kernel, step
 from tallybayes.text import keys
 
 AUTO, MULTINOMIAL, COMPLEMENT, BERNOULLI = range(4)
