@@ -5,7 +5,7 @@ from typing import Any
 
 from tallybayes.errors import DataWarning, InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use: scikit-learn alone takes longer to import than a prediction takes to run.
 _HOMES = {

@@ -73,6 +73,12 @@ def test_only_a_self_tuning_model_of_texts_bends():
     assert not any(model.model_.weights.bend.any() for model in models)
 
 
+def test_a_bent_models_scorecard_promises_no_points_that_a_row_may_scale():
+    card = NaiveBayes().fit(*topics(300)).scorecard().to_pylist()
+
+    assert [line["kind"] for line in card if line["points"] is not None] == ["baseline"]
+
+
 def test_a_model_of_version_1_stays_straight_until_it_is_tuned_again(request, tmp_path):
     old = load(request.config.rootpath / "tests/fixtures/format-1/tuned.tally")
     texts, labels = ["发票 请开", "win cash", "到货了吗"] * 4, old.classes_.tolist()[:3] * 4

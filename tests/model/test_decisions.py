@@ -58,6 +58,16 @@ def test_the_rows_that_tuned_a_model_give_the_threshold_that_its_fit_would(tmp_p
     assert later.probability == pytest.approx(model.choose_threshold("c1", precision=0.9).probability)
 
 
+@pytest.mark.filterwarnings("ignore:The pruned model")
+def test_a_threshold_outlasts_retuning_and_pruning_but_its_figures_do_not():
+    model = NaiveBayes().fit(*topics(400, signal=0.3))
+    chosen = model.choose_threshold("c1", precision=0.9)
+
+    for changed in (model.prune(max_terms=50), model.retune(*topics(200, seed=1))):
+        (rule,) = changed.info()["thresholds"]
+        assert (rule["probability"], rule["precision"], rule["recall"]) == (chosen.probability, None, None)
+
+
 @pytest.mark.parametrize("given", [False, True])
 def test_each_of_several_labels_has_its_own_threshold(given):
     train, test = tagged(1500), tagged(1500, seed=7)

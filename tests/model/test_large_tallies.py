@@ -1,5 +1,6 @@
 """What only a larger or heavier tally meets: wide cells, many pieces, and tables that grow."""
 
+import itertools
 import json
 import random
 from collections import Counter
@@ -88,6 +89,18 @@ def test_learning_and_forgetting_for_ever_takes_no_more_room():
         filled.append(column_of(model).cells.filled)
 
     assert max(filled[30:]) <= max(filled[:30])
+
+
+def test_the_weights_have_room_for_cells_that_fill_a_blocks_spare_words():
+    texts = [" ".join(f"w{word}" for word in range(first, first + 5)) for first in range(0, 750, 5)]
+    model = NaiveBayes("multinomial", columns=Text(ngram_range=(1, 1))).fit(["w0"] * 198, range(198))
+    model.partial_fit(texts * 17, np.repeat(range(17), len(texts))).predict_one("w0")
+    for label, text in itertools.product(range(17, 32), texts):  # blocks of 17 cells have room for 32
+        model.learn_one(text, label)
+    scorer = column_of(model).scorer
+
+    assert len(scorer.cached) >= 750 * 198
+    assert [model.predict_one(text) for text in texts] == model.predict(texts).tolist()
 
 
 @pytest.mark.parametrize("parts", [[[4, 8], [0, 0], [1 << 40]], [[1 << 24], [3]], [[0], []], [[-8], [300, 2]]])

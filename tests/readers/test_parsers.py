@@ -24,6 +24,7 @@ ODD_LINES = [
     '{"text":\n"a"}',
     '{"text": "a", "text": "b"}',
     '{"new": 1}',
+    '{"text": "a"}{"text": "b"}\n',
 ]
 
 

@@ -63,3 +63,15 @@ print({"pandas", "numba", "sklearn", "fastexcel", "xlsxwriter", "selectolax", "p
     done = subprocess.run(command, input=b"x;text\n" + b"1,5;=a\n" * 200_000, capture_output=True, timeout=60)
     assert (done.returncode, done.stdout.strip(), done.stderr) == (0, b"set()", b"")
     assert (tmp_path / "out.csv").read_bytes().count(b'"1.5"') == 200_000
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "label,text\nspam,win\n"),
+        ("a.jsonl", '{"label": "spam", "text": "win"}\n'),
+        ("a.txt", "__label__spam win\n"),
+    ],
+)
+def test_files_with_a_bom_joined_end_to_end(save, rows, name, content):
+    assert rows(save(name, content.encode("utf-8-sig") * 3), expect=["label"]) == [{"label": "spam", "text": "win"}] * 3

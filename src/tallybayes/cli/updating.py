@@ -127,11 +127,12 @@ def retune(
 
     with Model.updating(model_path, jobs) as model:
         source = files.labelled(data, roles, reading, model)
+        was_measured = any(rule.precision is not None for rule in model.decision.thresholds)
         with progress("Sampling", source.sources, then="Tuning") as tracked:
             model.retune(tracked(source))
     accuracy = model.state.mix.accuracy
     console.say(f"Retuned {model_path}." + ("" if accuracy is None else f" Estimated accuracy: {accuracy:.1%}."))
-    if any(rule.precision is not None for rule in model.decision.thresholds):
+    if was_measured:
         console.note("The threshold was chosen for the old probabilities. Choose it again with `tallybayes decision`.")
 
 
@@ -167,9 +168,12 @@ def prune(model_path: str, output: str, max_terms: int | None, max_size: str | N
         raise InputError("Pruning needs a size. Give --max-terms or --max-size.")
     files.check_new_file(output, [model_path], ".tally")
     max_bytes = None if max_size is None else _bytes(max_size)
-    files.load(model_path).prune(max_terms=max_terms, max_bytes=max_bytes, by=select).save(output)
+    whole = files.load(model_path)
+    slim = whole.prune(max_terms=max_terms, max_bytes=max_bytes, by=select)
+    slim.save(output)
     before, after = (console.file_size(Path(path).stat().st_size) for path in (model_path, output))
-    console.say(f"Saved {output} ({after}, from {before}).")
+    kept, of = (sum(column.cells.live_terms for column in model.tally.text_columns()) for model in (slim, whole))
+    console.say(f"Saved {output} ({after}, from {before}), with {kept:,} of {of:,} terms.")
 
 
 def _bytes(size: str) -> int:

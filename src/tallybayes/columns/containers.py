@@ -37,7 +37,7 @@ def select_one(row: Any, names: Sequence[str], plain_name: str | None, header: H
     if isinstance(row, str) and plain_name is not None:
         return {name: row if name == plain_name else None for name in names}
     if isinstance(row, Mapping) and MATRIX not in names and not isinstance(header, int):
-        return {name: row[existing(name, row)] for name in names}
+        return {name: row[own] for name, own in zip(names, existing(names, row), strict=True)}
     table = as_table([row])
     if table.rows != 1:
         raise InputError(f"This takes one row, not {table.rows:,}. Give a single row, or use predict.")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from numbers import Number
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -76,7 +76,7 @@ class Table:
         if MATRIX in names:
             return {MATRIX: self}
         values = self._named(header or list(names))
-        return {name: values[existing(name, values)] for name in names}
+        return {name: values[own] for name, own in zip(names, existing(names, values), strict=True)}
 
     def _plain_as_rows(self, names: Sequence[str], header: Header) -> "Table":
         width = header if isinstance(header, int) else len(header or names)
@@ -140,7 +140,7 @@ class Table:
         own = list(self.values)
         if self.is_numbered or names is None or list(names) == own:
             return _frame_numbers(self.frame) if self.frame is not None else self._stacked(own)
-        return self._stacked([existing(name, self.values) for name in names])
+        return self._stacked(existing(names, self.values))
 
     def _stacked(self, names: list[str]) -> np.ndarray:
         from tallybayes.columns.number.reading import read_numbers
@@ -179,11 +179,15 @@ def python_values(column: Any) -> list[Any]:
     )
 
 
-def existing(name: str, values: Mapping[str, Any]) -> str:
-    found = name if name in values else find_column(name, [str(key) for key in values])
-    if found is None:
-        raise InputError(f"The rows have no column {name!r}, which the model needs. They have: {listed(values)}.")
-    return found
+def existing(names: Sequence[str], values: Mapping[str, Any]) -> list[str]:
+    """What the rows call each of these columns."""
+    found = [name if name in values else find_column(name, [str(key) for key in values]) for name in names]
+    if missing := [name for name, own in zip(names, found, strict=True) if own is None]:
+        raise InputError(
+            f"The rows have no column {listed(missing)}, which the model needs; a blank will do as a value. "
+            f"They have: {listed(values)}."
+        )
+    return cast(list[str], found)
 
 
 def check_shape(rows: Any) -> None:

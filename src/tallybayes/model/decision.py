@@ -52,6 +52,10 @@ class Decision:
         others = [other for other in self.thresholds if classes.multilabel and other.label != threshold.label]
         return replace(self, thresholds=(*others, threshold), costs=())
 
+    def unmeasured(self) -> "Decision":
+        """For a model whose probabilities have changed: the thresholds stay, but their figures no longer hold."""
+        return replace(self, thresholds=tuple(replace(rule, precision=None, recall=None) for rule in self.thresholds))
+
     def with_costs(self, costs: Any, classes: Classes) -> "Decision":
         if classes.multilabel:
             raise InputError("Costs compare classes, and a multi-label model has none. Set a threshold for each label.")

@@ -78,10 +78,10 @@ def _arrays_in(body: memoryview) -> Arrays:
     index, arrays = json.loads(bytes(body[_LENGTH.size : start])), {}
     for name, entry in sorted(index.items(), key=lambda item: item[1]["data_offsets"]):
         first, end = entry["data_offsets"]  # each array is taken from where the last ended, so none is there twice
-        own = body[start : (start := start + end - first)]
-        arrays[name] = np.require(np.frombuffer(own, _TYPES[entry["dtype"]]).reshape(entry["shape"]), None, "A")
         if end < first:
             raise ValueError("an array ends before it starts")
+        own = body[start : (start := start + end - first)]
+        arrays[name] = np.require(np.frombuffer(own, _TYPES[entry["dtype"]]).reshape(entry["shape"]), None, "A")
     return arrays
 
 

@@ -146,6 +146,7 @@ class Learning(Core):
             mix, held_out = tune(self.weights, sample, self.threads, all_learnt=all_learnt)
         self._drop_weights()
         self.state.mix, self.held_out = mix, held_out
+        self.state.decision = self.decision.unmeasured()
 
     def prune(
         self, *, max_terms: int | None = None, max_bytes: int | None = None, by: str = "mutual_information"
@@ -157,7 +158,7 @@ class Learning(Core):
             slim = type(self)(pruned(self.state, self.weights.recipe, max_terms, max_bytes, by), self.n_jobs)
         message = (
             "The pruned model predicts, explains and learns, but it can't forget or estimate its accuracy. "
-            "Keep the whole model; tune and choose thresholds again only on rows that it never learnt."
+            "Keep the whole model. Evaluate this one, and choose any threshold again, on rows that it never learnt."
         )
         warnings.warn(message, DataWarning, stacklevel=3)
         return slim

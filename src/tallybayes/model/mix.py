@@ -72,5 +72,5 @@ def built_in_prior_shift(tally: Tally, rows: float) -> float:
 def learnt_log_priors(rows: Floats, multilabel: bool) -> Floats:
     """Along the last axis, the log of each class's rows (up to a constant), or each label's log odds."""
     if multilabel:
-        return np.log((rows[..., :-1] + 1e-3) / (rows[..., -1:] - rows[..., :-1] + 1e-3))
+        return np.log((rows[..., :-1] + 1e-3) / (np.maximum(rows[..., -1:] - rows[..., :-1], 0.0) + 1e-3))
     return np.log(np.maximum(rows, 1e-9))

@@ -84,8 +84,8 @@ def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int |
         chosen = [corpus.best(own, corpus.sizes > 0, terms)[0] for corpus, own in zip(corpora, merits, strict=True)]
         for column, own in zip(tally.text_columns(), chosen, strict=True):
             column.keep(own)
-        mix = amends.mix(chosen) if amends else state.mix
-        return replace(state, tally=tally, mix=replace(mix, accuracy=None), metadata=dict(state.metadata))
+        mix = replace(amends.mix(chosen) if amends else state.mix, accuracy=None)
+        return State(state.settings, tally, mix, state.decision.unmeasured(), dict(state.metadata))
 
     terms = min(max_terms or np.inf, max(len(own) for own in merits))
     if max_bytes is None:
@@ -98,4 +98,4 @@ def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int |
         if size <= max_bytes:
             return slim
         terms *= max_bytes / size * 0.99 ** (attempt + 1) ** 2
-    raise InputError(f"Even with its terms pruned, this model takes {size:,} bytes. Raise max_bytes.")
+    raise InputError(f"Even with its terms pruned, this model takes {size:,} bytes. Allow it more.")

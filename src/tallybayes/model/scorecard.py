@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tallybayes.model.model import Model
 
 _COMMON_TERM = 5  # rows; rarer terms mostly recall the labels of their own rows
+_SEE_EXPLANATION = "(see the row's explanation)"
 _MOST_CLASSES = 10
 _FIELDS = {
     "column": "string", "title": "string", "part": "string", "kind": "string", "value": "string", "low": "float64",
@@ -93,12 +94,14 @@ def scorecard(model: "Model", label: Any = None, against: Any = None) -> Any:
 
     rows: list[dict[str, Any]] = [
         {"kind": "baseline", "value": "every row", "rows": total, "points": of_class(weights.baseline)},
-        {"kind": "known", "value": "once, if any value is known", "points": of_class(weights.bias)},
+        {"kind": "known", "value": _SEE_EXPLANATION}
+        if weights.bends  # which scales these points too
+        else {"kind": "known", "value": "once, if any value is known", "points": of_class(weights.bias)},
     ]
     for name, column in weights.tally.columns.items():
         named = {"column": name, "title": getattr(column.options, "title", None) or name}
         if not hasattr(column, "lines"):
-            rows.append({**named, "kind": column.kind, "value": "(see the row's explanation)", "rows": total})
+            rows.append({**named, "kind": column.kind, "value": _SEE_EXPLANATION, "rows": total})
             continue
         for line in column.lines():
             size = float(line.rows[-1] if classes.multilabel else line.rows.sum())

@@ -16,7 +16,7 @@ from pyarrow import json as arrow_json
 
 from tallybayes import limits
 from tallybayes.errors import InputError
-from tallybayes.readers.arrays import owned_buffer
+from tallybayes.readers.arrays import one_string, owned_buffer
 from tallybayes.readers.layout import check_width
 from tallybayes.readers.rows import batched, well_formed
 from tallybayes.readers.stream import Stream, count_lines, lines_in
@@ -68,6 +68,8 @@ def _parsed(block: bytes, schema: pa.Schema) -> pa.Table | None:
     lines = count_lines(block.strip()) + 1
     # Rows that each have few of the keys would take far more room as one table than as text.
     if not 0 < lines * len(schema) < len(block) or len(set(schema.names)) < len(schema):
+        return None
+    if pc.match_substring_regex(one_string(block), r"}[ \t]*{").true_count:  # two objects on a line, perhaps
         return None
     try:
         table = arrow_json.read_json(
@@ -128,8 +130,9 @@ def _records(block: bytes, first: int, name: str) -> Iterator[tuple[dict[str, An
                 f"{name}, line {number}: nested deeper than the limit of {limits.JSON_NESTING}. Flatten it."
             ) from None
         except ValueError as error:
+            cause = "it is an array" if line.startswith("[") else getattr(error, "msg", error)
             raise InputError(
-                f"{name}, line {number}: not JSON Lines ({getattr(error, 'msg', error)}). "
+                f"{name}, line {number}: not JSON Lines ({cause}). "
                 'Write one object on each line, such as {"text": "hello", "label": "ham"}.'
             ) from None
         yield record, len(line)

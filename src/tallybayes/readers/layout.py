@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 from tallybayes import limits
 from tallybayes.errors import DataWarning, InputError
 from tallybayes.names import loosely
+from tallybayes.readers.arrays import strings
 
 Rows = Sequence[Sequence[str]]
 
@@ -23,6 +25,7 @@ _TOTALS = {"total", "totals", "grand total", "合计", "总计", "合計", "總�
 class Layout:
     start: int  # the first row of data
     names: list[str | None]  # None for a column with no name and no values
+    header: Sequence[str]  # its cells as they are written; empty if there is none
 
 
 def check_width(columns: int, name: str) -> None:
@@ -112,7 +115,7 @@ def find_layout(rows: Rows, name: str, header: bool | None, expect: Iterable[str
         _note_units(table[1:], name)
     elif len(columns) <= 2:
         names = dict(zip(_text_and_label(table, columns), ("text", "label"), strict=False))
-    return Layout(top + header, [names.get(at) for at in range(width)])
+    return Layout(top + header, [names.get(at) for at in range(width)], table[0] if header else ())
 
 
 def _note_units(rows: Rows, name: str) -> None:
@@ -142,8 +145,16 @@ def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     return batch.filter(used)
 
 
+def _without_header(batch: pa.RecordBatch, header: Sequence[str]) -> pa.RecordBatch:
+    """Files that were joined end to end repeat it. In a single column, the same word may well be a value."""
+    named = [(cells, title) for cells, title in zip(batch.columns, header, strict=False) if title.strip()]
+    if len(named) < 2 or not all(pc.starts_with(cells, title).true_count for cells, title in named):
+        return batch
+    return batch.filter(pc.invert(reduce(pc.and_, (pc.is_in(cells, strings([title])) for cells, title in named))))
+
+
 def laid_out(batches: Iterable[pa.RecordBatch], layout: Layout, name: str) -> Iterator[pa.RecordBatch]:
-    """Batches of bare cells as a table: named, and without its blank rows and columns."""
+    """Batches of bare cells as a table: named, and without its blank rows and columns, or repeats of its header."""
     named = {at: column for at, column in enumerate(layout.names) if column}
     last: list[str] = []
     for batch in batches:
@@ -153,6 +164,7 @@ def laid_out(batches: Iterable[pa.RecordBatch], layout: Layout, name: str) -> It
                     f"{name}: column {at + 1} has no name but holds {strays[0].as_py()[:40]!r}. "
                     "Name the column in the header, or put that row's text in quotes."
                 )
+        batch = _without_header(batch, layout.header)
         batch = _without_blank_rows(batch.select(list(named)).rename_columns(list(named.values())))
         last = [cells[-1].as_py() or "" for cells in batch.columns] if batch.num_rows else last
         yield batch

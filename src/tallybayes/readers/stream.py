@@ -119,18 +119,17 @@ class Stream:
         if self.encoding != "utf-8":
             blocks = (text.encode() for text in codecs.iterdecode(blocks, self.encoding))
         try:
-            for index, block in enumerate(blocks):
-                block = block if index else block.removeprefix(codecs.BOM_UTF8)
+            for block in blocks:
                 end = block.rfind(b"\n") + 1 or block.rfind(b"\r", 0, -1) + 1
                 if end:
                     lines = b"".join((rest, memoryview(block)[:end]))
-                    yield line, _validated(lines)
+                    yield line, _validated(_unmarked(lines))
                     line, rest = line + count_lines(lines), b""
                 rest += block[end:]
                 if len(rest) > limits.ROW_BYTES:
                     raise too_big(f"{self.name}, line {line}", limits.ROW_BYTES)
             if rest:
-                yield line, _validated(rest)
+                yield line, _validated(_unmarked(rest))
         except UnicodeDecodeError as error:
             line += error.object.count(b"\n", 0, error.start)
             raise InputError(
@@ -144,6 +143,11 @@ def lines_in(block: bytes, first: int) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(io.TextIOWrapper(io.BytesIO(block), "utf-8"), first):
         if text := line.strip():
             yield number, text
+
+
+def _unmarked(lines: bytes) -> bytes:
+    """Files that were joined end to end have a BOM where each began."""
+    return lines.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n") if b"\xef" in lines else lines
 
 
 def _validated(text: bytes) -> bytes:

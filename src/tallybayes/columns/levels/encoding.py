@@ -35,7 +35,7 @@ def _encode_objects(objects: Any) -> tuple[list[Any], Ids]:
         import pyarrow as pa
 
         try:
-            if set(map(type, objects[: MANY // 8])) <= {str, float, type(None)}:
+            if set(map(type, objects[:MANY])) <= {str, float, type(None)}:
                 return _encode_arrow(pa.array(objects, pa.large_string(), from_pandas=True))
         except (pa.ArrowException, UnicodeError):
             pass  # not all strings

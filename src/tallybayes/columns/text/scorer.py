@@ -46,7 +46,7 @@ class Scorer:
         cells.hold(n_terms)
         # Sized for all that the tally has room for, so that learning a row seldom outgrows them.
         room = weights.WORDS_PER_TERM * len(cells.blocks) + weights.WORDS_PER_CELL * (
-            len(cells) + len(cells.cells) - cells.filled + len(correction)
+            len(cells.cells) + len(correction)
         )
         room = min(room, len(recipe.rows) * len(cells.blocks))  # no term takes more than a word for each slot
         self.places, self.cached = grown(self.places, 0, len(cells.blocks), zeros=True), grown(self.cached, 0, room)

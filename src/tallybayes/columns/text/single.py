@@ -26,7 +26,7 @@ _ARRAYS = {
     "share": (_F, 1), "bend": (_F, 1),
 }  # fmt: skip
 _pack, _unpack = bundle(**_ARRAYS)
-_STYLE, _VIEWS, _MOST_TERMS, _MOST_WORDS = -1, -2, -3, -4  # numbers that ride at the end of the bundle
+_STYLE, _VIEWS, _MOST_TERMS, _MOST_SPELT = -1, -2, -3, -4  # numbers that ride at the end of the bundle
 
 
 @glue
@@ -46,7 +46,7 @@ def _read(utf8: bytes, packed: Ints, slot: int) -> int:
     scanner.scan(data, spans, table, packed[_STYLE], spellings, tokens, bounds)
     if learn and (
         used[lookup.TERMS_USED] + terms.terms_bound(bounds[1], 1, views) > packed[_MOST_TERMS]
-        or used[lookup.SPELT_USED] + spellings[scanner.DRAFT_WORDS] > packed[_MOST_WORDS]
+        or used[lookup.SPELT_USED] + spellings[scanner.DRAFT_WORDS] > packed[_MOST_SPELT]
     ):
         return NO_ROOM
     terms.find_terms(
@@ -108,7 +108,7 @@ class SingleScorer:
         if self.line.shape[1] != len(scorer.scratch):
             self.line, self.scores = np.zeros((3, len(scorer.scratch))), np.zeros((1, len(scorer.scratch)))
         self.packed[_MOST_TERMS] = min(vocabulary.capacity, len(cells.blocks), scorer.options.max_terms)
-        self.packed[_MOST_WORDS] = len(vocabulary.spelt)
+        self.packed[_MOST_SPELT] = len(vocabulary.spelt)
         self._bound = (  # kept, because the bundle holds only their addresses
             self.table, self.spans, work.spellings, work.tokens, work.bounds, work.wanted, work.chain, work.marks,
             work.ids, NO_SOURCES, work.seen, work.times, vocabulary.slots, vocabulary.spelt, vocabulary.used,
