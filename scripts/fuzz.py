@@ -190,7 +190,7 @@ def mutated_array(rng, array):
         forms = [array[:-1], array[:0], array[None], np.concatenate([array, array]), array[::-1]]
         return forms[way]
     if way == 5:
-        array = array.astype(rng.choice([float, np.float32, np.int64, np.int8]))
+        array = array.astype(rng.choice([float, np.float32, np.int64, np.float16]))
     if array.size:
         at = rng.randrange(array.size)
         if array.dtype.kind == "f":

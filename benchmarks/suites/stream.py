@@ -31,13 +31,13 @@ def check_rows(learnt: float, written: int) -> None:
         raise RuntimeError(f"The model learnt {learnt} rows of {written}, so its figures mean nothing.")
 
 
-def train(language: Language, rows: int, data: Path) -> dict[str, float]:
+def train(language: Language, rows: int, data: Path, *options: str) -> dict[str, float]:
     """Write `data`, and train the model beside it from the command line."""
     model = data.with_suffix(".tally")
     for count in (min(rows, 50_000), rows):  # the first run compiles the kernels
         model.unlink(missing_ok=True)
         language.write_csv(data, count)
-        process = command_line("train", data, "--target", "label", "-o", model)
+        process = command_line("train", data, "--target", "label", "-o", model, *options)
     check_rows(json.loads(command_line("info", model, "--json").output)["rows"], rows)
     return cost(process)
 
@@ -54,15 +54,21 @@ def train_scikit(language: Language, rows: int, data: Path) -> dict[str, float]:
 def large_file(session: Session) -> None:
     """Training on a large CSV.
 
-    Generated text whose vocabulary keeps growing; whole processes, run once. `tallybayes train` has its default
-    settings. The peer is pandas in chunks, `HashingVectorizer` on tokens and pairs, and `MultinomialNB.partial_fit`.
+    Generated text whose vocabulary keeps growing; whole processes, run once. The peer is pandas in chunks,
+    `HashingVectorizer` on tokens and pairs, and `MultinomialNB.partial_fit`; it saves nothing. `tallybayes train` counts
+    the same terms with `--variant multinomial`, and more by default.
     """
     language, data = Language(), session.scratch / "large.csv"
     rows = language.rows_in(session.megabytes)
-    ours = train(language, rows, data)
+    ours = {
+        "multinomial": train(language, rows, data, "--variant", "multinomial"),
+        "default": train(language, rows, data),
+    }
     theirs = session.peer(f"{rows} rows", train_scikit, language, rows, data)
-    markdown.results(f"{data.stat().st_size / 1e6:,.0f} MB, {rows:,} rows", {"default": ours, "scikit-learn": theirs})
-    markdown.targets(at_least("Times as fast", theirs[SECONDS] / ours[SECONDS], 20))
+    markdown.results(f"{data.stat().st_size / 1e6:,.0f} MB, {rows:,} rows", ours | {"scikit-learn": theirs})
+    markdown.targets(
+        *(at_least(f"Times as fast, {name}", theirs[SECONDS] / own[SECONDS], 20) for name, own in ours.items())
+    )
 
 
 def flat_memory(session: Session) -> None:
