@@ -18,6 +18,15 @@ def fit_tallybayes(folder: str, variant: str) -> None:
     fit(read_corpus(Path(folder)).train, variant)
 
 
+def fit_ten_rows(folder: str) -> None:
+    """What the corpus, the libraries and the kernels take."""
+    from benchmarks.data import read_corpus
+    from benchmarks.product import fit
+
+    corpus = read_corpus(Path(folder))
+    fit(corpus.train[:10], "multinomial")
+
+
 def fit_scikit(folder: str) -> None:
     from benchmarks.data import read_corpus
     from benchmarks.peers.scikit import counting_nb

@@ -194,7 +194,8 @@ def footprint(session: Session) -> None:
             rows[setting] = {"Peak memory": peak, "File": path.stat().st_size / 1e6}
         ours, theirs = rows["multinomial"], session.peer(corpus.name, scikit_footprint, corpus)
         markdown.results(f"{corpus.name}, MB", rows | {"scikit-learn": theirs})
-        markdown.paragraph(f"Reading the corpus alone peaks at {warm_peak(jobs.read_only, corpus.folder):.0f} MB.")
+        reading, idle = (warm_peak(work, corpus.folder) for work in (jobs.read_only, jobs.fit_ten_rows))
+        markdown.paragraph(f"Reading the corpus alone peaks at {reading:.0f} MB; with a fit of 10 rows, {idle:.0f} MB.")
         markdown.targets(
             at_most("Peak memory, share of scikit-learn's", ours["Peak memory"] / theirs["Peak memory"], 0.25),
             at_most("File, share of scikit-learn's pickle", ours["File"] / theirs["File"], 0.1),

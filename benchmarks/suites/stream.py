@@ -55,8 +55,8 @@ def large_file(session: Session) -> None:
     """Training on a large CSV.
 
     Generated text whose vocabulary keeps growing; whole processes, run once. The peer is pandas in chunks,
-    `HashingVectorizer` on tokens and pairs, and `MultinomialNB.partial_fit`; it saves nothing. `tallybayes train` counts
-    the same terms with `--variant multinomial`, and more by default.
+    `HashingVectorizer` on tokens and pairs, and `MultinomialNB.partial_fit`; it saves nothing. `tallybayes train`
+    counts the same terms with `--variant multinomial`, and more by default.
     """
     language, data = Language(), session.scratch / "large.csv"
     rows = language.rows_in(session.megabytes)

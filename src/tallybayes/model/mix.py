@@ -54,7 +54,7 @@ def text_prior_shift(rows: float) -> float:
 @step
 def built_in_bend(rows: float, classes: int) -> tuple[float, float]:
     """Fitted on held-out training rows of nine corpora. A model of few rows has little strong evidence to doubt."""
-    power, unchanged_at = 0.35 * rows / (rows + 300), 0.4 + 2.2 * math.log(classes)
+    power, unchanged_at = 0.5 * rows / (rows + 300), 0.3 + 1.7 * math.log(classes)
     return 0.5 * power * math.log(1 + unchanged_at**2), power
 
 
