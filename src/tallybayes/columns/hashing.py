@@ -32,10 +32,15 @@ def hash_texts(texts: Texts) -> Ints:
     return hashes
 
 
+@inlined
+def combined(first: int, second: int) -> int:
+    return scramble(scramble(first ^ 1) ^ second)
+
+
 @kernel
 def _combine(first: Ints, second: Ints, hashes: Ints) -> None:
     for row in range(len(hashes)):
-        hashes[row] = scramble(scramble(first[row] ^ 1) ^ second[row])
+        hashes[row] = combined(first[row], second[row])
 
 
 def combine(first: Ints, second: Ints) -> Ints:

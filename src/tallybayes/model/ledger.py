@@ -8,7 +8,7 @@ from tallybayes.jit import Floats, Ints, kernel
 
 _BITS = 40
 MOST_ENTRIES = 1 << 21  # past this, hashes lose bits and so share entries: the check weakens, and memory holds
-_WAITING = 1 << 18
+_WAITING, _SINGLES = 1 << 18, 1 << 10
 _NONE = np.empty(0, np.int64)
 
 
@@ -21,6 +21,7 @@ class Ledger:
         self.counts: Ints = np.empty(0, np.int64)
         self._waiting: list[tuple[Ints, Floats]] = []  # sorting is put off, since most models never forget
         self._waiting_size = 0
+        self._singles: list[int] = []  # signatures of rows that came one at a time, each of weight 1
         self._stored: tuple[Narrow, Narrow] | None = None  # and so is unpacking a file's steps and counts
 
     def note(self, signatures: Ints, weights: Floats) -> None:
@@ -29,7 +30,18 @@ class Ledger:
         if self._waiting_size > max(_WAITING, len(self.keys) // 8):
             self._settle()
 
+    def note_one(self, signature: int) -> None:
+        self._singles.append(signature)
+        if len(self._singles) == _SINGLES:
+            self._bundle_singles()
+
+    def _bundle_singles(self) -> None:
+        if self._singles:
+            singles, self._singles = np.array(self._singles, np.int64), []
+            self.note(singles, np.ones(len(singles)))
+
     def add(self, other: "Ledger", sign: int) -> None:
+        other._bundle_singles()
         if sign > 0 and not (len(other.keys) or other._stored):
             for signatures, weights in other._waiting:
                 self.note(signatures, weights)
@@ -74,7 +86,7 @@ class Ledger:
         return bool((self._look_up(keys) >= counts).all())
 
     def arrays(self) -> Arrays:
-        if self._stored and not self._waiting:
+        if self._stored and not (self._waiting or self._singles):
             steps, counts = self._stored
         else:
             self._settle()
@@ -98,6 +110,7 @@ class Ledger:
         return np.where(self.keys[at] == keys, self.counts[at], 0)
 
     def _settle(self) -> None:
+        self._bundle_singles()
         if self._stored:
             (self.keys, self.counts), self._stored = map(np.asarray, self._stored), None
             np.cumsum(self.keys, out=self.keys)

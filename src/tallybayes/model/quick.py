@@ -6,7 +6,7 @@ import numpy as np
 
 from tallybayes import limits
 from tallybayes.columns.base import ONE
-from tallybayes.columns.hashing import combine
+from tallybayes.columns.hashing import combined
 from tallybayes.columns.text import cell, single, weights
 from tallybayes.columns.text.column import TextColumn
 from tallybayes.columns.text.single import SingleScorer
@@ -15,21 +15,23 @@ from tallybayes.model.mix import BIAS, Mix, built_in_bend, text_prior_shift, tru
 from tallybayes.model.weights import Weights
 
 LONGEST = single.LONGEST_BYTES // 4  # characters
-_ONCE = np.ones(1)
 
 
 @kernel
 def _reweigh(
     slot: int, rows: Ints, tuned_rows: float, prior_shift: float, by_class: Floats, mixes: Floats, masses: Ints,
     used: Ints, setup: Floats, by_slot: Floats, units: Floats, line: Floats, bends: Floats, bend: Floats,
-) -> None:  # fmt: skip
+    digest: Ints, labels: Ints,
+) -> int:  # fmt: skip
     """Count one more row in a slot, and do what `Weights` would then do, for priors that are learnt.
 
     by_class : (2, slots); the tuned biases, and scratch
     mixes    : (3, features); the built-in mix, the tuned one's distance from it, and scratch
     bends    : the tuned bend's distance from the built-in one; empty if there is no bend
+    Returns the row's signature, from its digest and the labels' hashes.
     """
     rows[slot] += ONE
+    signature = combined(digest[0], labels[slot])
     total = 0.0
     for slot in range(len(rows)):
         by_class[1, slot] = rows[slot] / ONE
@@ -45,6 +47,7 @@ def _reweigh(
     for feature in range(mixes.shape[1]):
         mixes[2, feature] = mixes[0, feature] + trust * mixes[1, feature]
     weights.prepare(by_class[1], masses, used[cell.TERMS], mixes[2], setup, by_slot, units)
+    return signature
 
 
 class Quick:
@@ -53,12 +56,7 @@ class Quick:
     def __init__(self, weighed: Weights, mix: Mix, column: TextColumn, scorer: SingleScorer) -> None:
         self.tally, self.column, self.classes = weighed.tally, column, weighed.classes
         self.first_weights = weighed  # for turning scores into verdicts, which learning doesn't change
-        self.labels, self.read, self.packed, self.digest = (
-            self.classes.values,
-            scorer.read,
-            scorer.packed,
-            scorer.digest,
-        )
+        self.labels, self.read, self.packed = self.classes.values, scorer.read, scorer.packed
         scorer.line[single.BASELINE], scorer.line[single.BIAS] = weighed.baseline, weighed.bias
         scorer.bend[:] = weighed.bend
         self.scores = scorer.line[single.TOTAL :]
@@ -74,7 +72,7 @@ class Quick:
         self._state = (
             self.tally.rows, float(mix.rows), float(mix.prior_shift), mix.by_class(self.classes)[[BIAS, BIAS]], mixes,
             column.cells.masses, column.cells.used, own.setup, own.by_slot, own.units, scorer.line,
-            np.array(mix.bend if weighed.bends else (), float), scorer.bend,
+            np.array(mix.bend if weighed.bends else (), float), scorer.bend, scorer.digest, self.classes.hashes,
         )  # fmt: skip
 
     @classmethod
@@ -94,6 +92,5 @@ class Quick:
         if self.read(utf8, self.packed, slot) == single.NO_ROOM:
             self.column.make_room(len(utf8))
             return False
-        _reweigh(slot, *self._state)
-        self.tally.ledger.note(combine(self.digest, self.classes.hashes[slot : slot + 1]), _ONCE)
+        self.tally.ledger.note_one(_reweigh(slot, *self._state))
         return True

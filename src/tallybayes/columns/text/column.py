@@ -27,6 +27,7 @@ from tallybayes.threads import share
 
 _BYTES_A_TERM = 4  # of a text, roughly
 _MOST_WORDS_A_CELL = 8  # only forgetting leaves more
+_SPARE_TERMS = 1 << 14  # so that a small model which learns row by row seldom stops to grow
 _MOST_COUNTERS = 4  # the two stages that write are each one thread's at a time, so more threads would only queue
 
 
@@ -185,10 +186,9 @@ class TextColumn(Column):
     def make_room(self, size: int) -> None:
         """Let `single` count a text of so many bytes in place, from the next weighing."""
         terms = terms_bound(2 * size, 1, self.analyzer.views)
-        self.vocabulary.reserve(terms, 3 * size + 64)
-        self.cells.hold(
-            len(self.vocabulary) + terms, self.cells.filled + terms * cell.most_words(len(self.cells.masses))
-        )
+        words, terms = terms * cell.most_words(len(self.cells.masses)) + _SPARE_TERMS, terms + _SPARE_TERMS
+        self.vocabulary.reserve(terms, 3 * size + _SPARE_TERMS)
+        self.cells.hold(len(self.vocabulary) + terms, self.cells.filled + words)
 
     def score_one(self, value: Any, scores: Floats) -> float:
         if type(value) is str and len(value) <= LONGEST_BYTES // 4 and (single := self.single()):
