@@ -76,7 +76,7 @@ read_csv = partial(pd.read_csv, engine="pyarrow")
 FORMATS = {
     "CSV": Format(".csv", write_delimited, read_csv),
     "TSV": Format(".tsv", partial(write_delimited, delimiter="\t"), partial(read_csv, sep="\t")),
-    "gzipped CSV": Format(".csv.gz", write_delimited, read_csv, is_for_large=False),
+    "gzipped CSV": Format(".csv.gz", write_delimited, read_csv),
     "JSON Lines": Format(".jsonl", write_jsonl, partial(pd.read_json, lines=True, engine="pyarrow")),
     "Parquet": Format(".parquet", pq.write_table, pd.read_parquet),
     "fastText": Format(".txt", write_fasttext, read_fasttext),

@@ -263,16 +263,17 @@ def files(session: Session) -> None:
     Whole processes, run once each, on the short texts: `train --variant multinomial`, and `predict` to a CSV file.
     scikit-learn's time is a sum of parts measured apart: starting Python with its imports and pandas, reading the file
     with the usual library (which is also the cost of reading), and fitting, or unpickling and predicting. It writes
-    nothing. Gzip, Excel, folders and mail stop at 10,000 rows, as a million take minutes to generate.
+    nothing. Excel, folders and mail stop at 100,000 rows, as a million take minutes to generate.
     """
     model, output = session.scratch / "m.tally", session.scratch / "out.csv"
     imports = "import pandas, sklearn.feature_extraction.text, sklearn.naive_bayes, sklearn.pipeline"
     start = min(process(sys.executable, "-c", imports).seconds for _ in range(2))
 
     def timings() -> Iterator[Timing]:
-        for size, peer in with_peer(session, short_job, row_counts(session)):
+        sizes = {True: row_counts(session), False: [min(size, 100_000) for size in row_counts(session)]}
+        for size, peer in with_peer(session, short_job, sorted({*sizes[True], *sizes[False]})):
             for name, form in FORMATS.items():
-                if size > 10_000 and not form.is_for_large:
+                if size not in sizes[form.is_for_large]:
                     continue
                 path = session.scratch / f"{size}{form.suffix}"
                 form.write(short_texts(size), path)

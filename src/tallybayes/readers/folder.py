@@ -1,5 +1,6 @@
 """A folder of texts or of mail: one subfolder per class, or no labels at all."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,17 +23,19 @@ def _is_maildir(path: Path) -> bool:
 
 def _entries(path: Path) -> list[Path]:
     try:
-        return sorted(entry for entry in path.iterdir() if entry.name[0] != "." and entry.name.lower() not in _CLUTTER)
+        names = sorted(os.listdir(path))  # noqa: PTH208  # names sort far quicker than paths
     except OSError as error:
         raise InputError(f"Can't read {path}: {error.strerror}. Check the folder's permissions.") from None
+    return [path / name for name in names if name[0] != "." and name.lower() not in _CLUTTER]
 
 
 def _files(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     if path.is_file():
         yield path
     elif path.is_dir() and path.resolve() not in above:  # a link may lead back up
+        above |= {path.resolve()}
         for entry in [path / "cur", path / "new"] if _is_maildir(path) else _entries(path):
-            yield from _files(entry, above | {path.resolve()})
+            yield from _files(entry, above)
 
 
 class Folder:

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import math
+import os
 import sys
 import tempfile
 import zlib
@@ -64,7 +65,7 @@ def count_lines(text: bytes) -> int:
 
 def format_suffix(path: Path) -> str:
     """The suffix that names a file's format: `.csv` for `a.CSV.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]  # noqa: PTH122  # a Path for each file is slow
 
 
 class Stream:
@@ -98,6 +99,9 @@ class Stream:
         return self._file
 
     def blocks(self) -> Iterator[bytes]:
+        if len(self.head) < min(HEAD_BYTES, BATCH_BYTES):  # the whole of a small file, as a folder has thousands
+            yield self.head
+            return
         block = self.rewound().read(BATCH_BYTES) if self._rewinds else self.head
         while block:
             yield block
@@ -151,6 +155,8 @@ def _unmarked(lines: bytes) -> bytes:
 
 
 def _validated(text: bytes) -> bytes:
+    if text.isascii():
+        return text
     # Arrow checks UTF-8 without building a string or holding the GIL; Python then says where it fails.
     try:
         one_string(text).validate(full=True)
