@@ -22,7 +22,7 @@ FORMAT_VERSION = 2
 _MARK = b"\x89TALLY\r\n"
 _HEAD = struct.Struct("<8sQQ")  # mark, version, XXH3 of the rest
 Parts = list[bytes | memoryview]  # a file's content, in order
-# The arrays are in the safetensors format. Its library would copy them three times, which doubles the time to load.
+# The arrays are in the safetensors format. Its library would copy them twice on the way in, and twice on the way out.
 _LENGTH = struct.Struct("<Q")
 _TYPES = {
     f"{kind}{8 * size}".upper(): np.dtype(f"<{kind}{size}") for kind in "uif" for size in (1, 2, 4, 8)[kind == "f" :]
