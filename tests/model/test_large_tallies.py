@@ -91,6 +91,7 @@ def test_learning_and_forgetting_for_ever_takes_no_more_room():
     assert max(filled[30:]) <= max(filled[:30])
 
 
+@pytest.mark.filterwarnings("ignore:There are 198 classes")
 def test_the_weights_have_room_for_cells_that_fill_a_blocks_spare_words():
     texts = [" ".join(f"w{word}" for word in range(first, first + 5)) for first in range(0, 750, 5)]
     model = NaiveBayes("multinomial", columns=Text(ngram_range=(1, 1))).fit(["w0"] * 198, range(198))

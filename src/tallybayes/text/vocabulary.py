@@ -68,8 +68,9 @@ class Vocabulary:
             self._index(needed)
 
     def _index(self, room: int) -> None:
-        self.slots = lookup.empty_slots(room)
-        lookup.enter_all(self.known[: len(self)], self.spelt, self.slots)
+        slots = lookup.empty_slots(room)
+        lookup.enter_all(self.known[: len(self)], self.spelt, slots)
+        self.slots = slots  # last, so that an interruption leaves the old table
 
     def copy(self) -> "Vocabulary":
         """Without the spare room."""
