@@ -115,6 +115,18 @@ def test_a_label_counted_more_often_than_all_rows_still_scores(tmp_path, variant
     assert np.isfinite(Model.from_bytes(crafted(path, change)).probabilities(rows)).all()
 
 
+def test_labels_with_more_rows_than_the_model_score_unless_it_has_none(tmp_path):
+    path = tmp_path / "m.tally"
+    NaiveBayes().fit(["win cash", "lunch", "cash for lunch"], [["x"], ["y"], ["x", "y"]]).save(path)
+
+    def with_rows(count):
+        return Model.from_bytes(crafted(path, lambda _, arrays: arrays["rows"].put(-1, count)))
+
+    assert np.isfinite(with_rows(1 << 24).probabilities(["cash"])).all()
+    with pytest.raises(InputError, match="is damaged"):
+        with_rows(0)
+
+
 @pytest.mark.parametrize(
     "header",
     [b"[]", b'{"json": {"dtype": "BOOL", "shape": [0], "data_offsets": [0, 0]}}',

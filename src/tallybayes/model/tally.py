@@ -94,7 +94,8 @@ class Tally:
         is_typed = is_typed and all(type(name) is str for name in tally.columns)
         if not columns or not is_typed or classes.form not in FORMS or list(classes.values) != list(stored["values"]):
             raise ValueError("its classes or columns are out of order")
-        if tally.rows.shape != (classes.n_slots,) or tally.rows[: len(classes)].min(initial=1) < 1 or tally.total < 0:
+        # Only a multi-label model with no labels yet has a slot that may be empty.
+        if tally.rows.shape != (classes.n_slots,) or tally.rows.min(initial=1) < min(len(classes), 1):
             raise ValueError("its classes and counts don't match")
         for prefix, part in tally._parts().items():
             own = {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
