@@ -137,6 +137,12 @@ def scramble(word: int) -> int:
 
 
 @inlined
+def fibonacci_hash(word: int, bits: int) -> int:
+    """Cheaper than `scramble`, for a place in a table."""
+    return high_bits(wrapping_product(word, -0x61C8864680B583EB), 64 - bits)
+
+
+@inlined
 def quick_log(x: float) -> float:
     """The logarithm of a normal, positive number to 1e-10, without the call that would stall a loop."""
     bits = np.float64(x).view(np.int64).item()
@@ -158,7 +164,7 @@ def bundle(**arrays: tuple[Any, int]) -> tuple[Any, Any]:
     """Two operations on a tuple of arrays, given as (dtype, dimensions): pack(buffer, arrays) and unpack(buffer).
 
     Passing an array to a kernel costs as much as reading a few words, so a kernel for one short text takes its
-    twenty arrays packed in one buffer of BUNDLE_WORDS each. Whoever packs must keep the arrays alive.
+    many arrays packed in one buffer of BUNDLE_WORDS each. Whoever packs must keep the arrays alive.
     """
     shape = types.Tuple([types.Array(from_dtype(np.dtype(dtype)), ndim, "C") for dtype, ndim in arrays.values()])
 

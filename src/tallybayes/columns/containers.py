@@ -168,10 +168,11 @@ def _from_frame(frame: Any) -> Table:
         raise InputError("The table has no columns. Give at least one to learn from.")
     dtypes = set(frame.dtypes.tolist() if is_pandas else getattr(frame, "dtypes", ()))
     is_numeric = dtypes and all(dtype.kind in NUMERIC if is_pandas else dtype.is_numeric() for dtype in dtypes)
-    columns = LazyColumns(len(names), lambda at: _cells(frame[keys[at]]), names)
     if is_pandas and dtypes == {np.dtype(float)}:  # pandas takes longer to hand over one column than all of them
         by_column = cache(lambda: transposed(frame.to_numpy()))
         columns = LazyColumns(len(names), lambda at: by_column()[at], names)
+    else:
+        columns = LazyColumns(len(names), lambda at: _cells(frame[keys[at]]), names)
     return Table(columns, len(frame), frame=frame if is_numeric else None)
 
 

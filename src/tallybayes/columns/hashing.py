@@ -50,9 +50,23 @@ def combine(first: Ints, second: Ints) -> Ints:
     return hashes
 
 
+def bits_to_drop(keys: Ints, most: int) -> int:
+    """How many low bits sorted, distinct keys must lose for at most `most` to differ."""
+    if len(keys) <= most:
+        return 0
+    differences = (keys[1:] ^ keys[:-1]).view(np.uint64)  # neighbours join once their highest differing bit is gone
+    differences.partition(-most)
+    return int(differences[-most]).bit_length()
+
+
+@inlined
+def _hash_six_bytes(word: int) -> int:
+    return high_bits(wrapping_product(word << 16, 0x2545F4914F6CDD1D), 1)
+
+
 @inlined
 def _shingle(data: Bytes, at: int) -> int:
-    return high_bits(wrapping_product((load8(data, at) | _LOOSE) << 16, 0x2545F4914F6CDD1D), 1)
+    return _hash_six_bytes(load8(data, at) | _LOOSE)
 
 
 @kernel
@@ -69,7 +83,7 @@ def sketch_texts(data: Bytes, spans: Ints, sketches: Ints) -> None:
             byte = data[np.uint64(at)]
             is_letter = (byte > 0x40) | (in_word & (byte >= 0x30) & (byte <= 0x39))
             run, in_word = (run << 8 | byte | 0x20 if is_letter else run), is_letter & (byte < 0x80)
-            digest = high_bits(wrapping_product(run << 16, 0x2545F4914F6CDD1D), 1)
+            digest = _hash_six_bytes(run)
             place = np.uint64(digest >> 58)
             sketch[place] = min(sketch[place], digest)
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tallybayes.columns.base import ONE, Arrays
+from tallybayes.columns.hashing import bits_to_drop
 from tallybayes.columns.narrow import Narrow
 from tallybayes.jit import Floats, Ints, kernel
 
@@ -22,7 +23,7 @@ class Ledger:
         self._waiting: list[tuple[Ints, Floats]] = []  # sorting is put off, since most models never forget
         self._waiting_size = 0
         self._singles: list[int] = []  # signatures of rows that came one at a time, each of weight 1
-        self._stored: tuple[Narrow, Narrow] | None = None  # and so is unpacking a file's steps and counts
+        self._stored: tuple[Narrow, Narrow] | None = None  # a file's steps and counts, unpacked when first needed
 
     def note(self, signatures: Ints, weights: Floats) -> None:
         self._waiting.append((signatures, weights))
@@ -123,21 +124,13 @@ class Ledger:
 
     def _absorb(self, keys: Ints, counts: Ints) -> None:
         self.keys, self.counts = _summed(self.keys, self.counts, keys, counts)
-        if len(self.keys) > MOST_ENTRIES:
-            self._coarsen(self.bits - _spare_bits(self.keys))
+        self._coarsen(self.bits - bits_to_drop(self.keys, MOST_ENTRIES))
 
     def _coarsen(self, bits: int) -> None:
         if bits < self.bits:
             self.keys >>= self.bits - bits
             self.keys, self.counts = _summed(self.keys, self.counts)
             self.bits = bits
-
-
-def _spare_bits(keys: Ints) -> int:
-    """How many low bits sorted keys must lose to be few enough: neighbours join once no bit of theirs differs."""
-    differences = keys[1:] ^ keys[:-1]
-    differences.partition(-MOST_ENTRIES)
-    return int(differences[-MOST_ENTRIES]).bit_length()
 
 
 def _summed(keys: Ints, counts: Ints, more_keys: Ints = _NONE, more_counts: Ints = _NONE) -> tuple[Ints, Ints]:

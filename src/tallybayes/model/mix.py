@@ -34,6 +34,11 @@ class Mix:
         return self._aligned[1]
 
 
+def by_label(classes: Classes, by_class: Floats) -> dict[Any, tuple[float, float, float]]:
+    """`Mix.labels` from what `Mix.by_class` gives."""
+    return dict(zip(classes.values, map(tuple, by_class.T.tolist()), strict=True))
+
+
 @step
 def trust_in(tuned_rows: float, rows: float) -> float:
     """A mix tuned on few rows fades to the built-in one as the model outgrows them."""

@@ -6,7 +6,7 @@ from tallybayes.columns.base import Features
 from tallybayes.jit import Flags, Floats
 from tallybayes.model.held_out import HeldOut, slot_marks
 from tallybayes.model.layout import Layout
-from tallybayes.model.mix import Mix, learnt_log_priors
+from tallybayes.model.mix import Mix, by_label, learnt_log_priors
 from tallybayes.model.newton import Contests, fit_mix
 from tallybayes.model.probabilities import log_sigmoid
 from tallybayes.model.trial import Trial
@@ -58,13 +58,7 @@ def tune_labels(weights: Weights, trial: Trial, threads: int) -> tuple[Mix, Held
     thresholds = _thresholds(np.exp(log_sigmoid(learnt)), is_right, trial.weights)
     probabilities = np.exp(log_sigmoid(learnt + weights.log_priors - learnt_log_priors(weights.recipe.rows, True)))
     mix = layout.mix(tally, fitted)
-    mix.labels = dict(
-        zip(
-            tally.classes.values,
-            zip(biases.tolist(), scales.tolist(), (thresholds - 0.5).tolist(), strict=True),
-            strict=True,
-        )
-    )
+    mix.labels = by_label(tally.classes, np.array([biases, scales, thresholds - 0.5]))
     mix.accuracy = float(np.average(((probabilities >= thresholds) == is_right).all(axis=1), weights=trial.weights))
     return mix, HeldOut.from_matrix(probabilities, trial.slots, trial.weights)
 

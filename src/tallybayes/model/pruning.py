@@ -11,7 +11,7 @@ from tallybayes.columns.text.selection import Corpus
 from tallybayes.errors import InputError, listed
 from tallybayes.jit import Flags
 from tallybayes.model import storage
-from tallybayes.model.mix import BIAS, SCALE, Mix, trust_in
+from tallybayes.model.mix import BIAS, SCALE, Mix, by_label, trust_in
 from tallybayes.model.storage import State
 from tallybayes.text import keys
 from tallybayes.text.options import SELECTIONS
@@ -53,8 +53,7 @@ class _Amends:
             columns[name] = columns.get(name, 0.0) + (scale - 1) * in_force / self.trust
             lost = (whole_means - scale * means) * (1 + self.trust * by_class[SCALE])
             by_class[BIAS] += _MEANS_RESTORED * (lost if self.classes.multilabel else lost - lost.mean()) / self.trust
-        labels = dict(zip(self.classes.values, map(tuple, by_class.T.tolist()), strict=True))
-        return replace(self.before, columns=columns, labels=labels, rows=self.rows)
+        return replace(self.before, columns=columns, labels=by_label(self.classes, by_class), rows=self.rows)
 
 
 def pruned(state: State, recipe: Recipe, max_terms: int | None, max_bytes: int | None, by: str) -> State:

@@ -9,7 +9,7 @@ import numpy as np
 from tallybayes.columns.base import ONE, Recipe
 from tallybayes.model import file
 from tallybayes.model.decision import Decision, Threshold, checked_share
-from tallybayes.model.mix import Mix
+from tallybayes.model.mix import Mix, by_label
 from tallybayes.model.settings import Settings
 from tallybayes.model.tally import Tally
 
@@ -71,7 +71,7 @@ def _mix(stored: Mapping[str, Any], arrays: Mapping[str, np.ndarray], tally: Tal
     for array, shape in [*shapes, (by_class, (3, len(tally.classes))), (numbers, (2,))]:
         if array.shape != shape or array.dtype != float or not np.isfinite(array).all() or numbers[1] < 0:
             raise ValueError("its mix is out of shape")
-    labels = dict(zip(tally.classes.values, map(tuple, by_class.T.tolist()), strict=True))
+    labels = by_label(tally.classes, by_class)
     accuracy = None if stored["accuracy"] is None else checked_share("its accuracy", stored["accuracy"])
     return Mix(columns, float(numbers[0]), labels, float(numbers[1]), accuracy, _bend(stored.get("bend")))
 

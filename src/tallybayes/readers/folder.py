@@ -32,8 +32,8 @@ def _entries(path: Path) -> list[Path]:
 def _files(path: Path, above: frozenset[Path] = frozenset()) -> Iterator[Path]:
     if path.is_file():
         yield path
-    elif path.is_dir() and path.resolve() not in above:  # a link may lead back up
-        above |= {path.resolve()}
+    elif path.is_dir() and (real := path.resolve()) not in above:  # a link may lead back up
+        above |= {real}
         for entry in [path / "cur", path / "new"] if _is_maildir(path) else _entries(path):
             yield from _files(entry, above)
 

@@ -8,7 +8,7 @@ id with a tag, which is more of the key's hash, in the bits that no id needs.
 import numpy as np
 from numpy.typing import NDArray
 
-from tallybayes.intrinsics import LANES, choose, high_bits, lanes_under, low_zeros, prefetch, wrapping_product
+from tallybayes.intrinsics import LANES, choose, fibonacci_hash, lanes_under, low_zeros, prefetch
 from tallybayes.jit import Ids, Ints, inlined, kernel
 from tallybayes.text import keys
 
@@ -28,8 +28,7 @@ def empty_slots(least: int) -> Slots:
 
 @inlined
 def _digest(key: int, spellings: Ints) -> int:
-    """32 bits, by Fibonacci hashing."""
-    return high_bits(wrapping_product(keys.identity(key, spellings), -0x61C8864680B583EB), 32)
+    return fibonacci_hash(keys.identity(key, spellings), 32)
 
 
 @inlined

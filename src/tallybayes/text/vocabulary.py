@@ -100,7 +100,8 @@ class Vocabulary:
             is_chosen, wanted, places = np.ones(len(theirs), bool), np.empty_like(theirs), np.empty_like(mine[piece])
             for low, high in _levels(theirs):
                 count = _select(theirs, is_chosen, low, high, wanted, places)
-                _rename_parts(wanted[:count], mine)
+                if low:  # the first level's terms have no parts
+                    _rename_parts(wanted[:count], mine)
                 mine[piece][places[:count]] = self._resolved(wanted[:count], other.spelt, learn)
         return mine
 
@@ -122,8 +123,9 @@ class Vocabulary:
                 level[is_long] = self.spelt[level[is_long] & keys.PAYLOAD]  # their identities
                 own[:] = own[np.argsort(level)]
                 level[:] = known[own]
-            for piece in pieces(end if high < levels[-1][1] else start, start):
-                new_ids[old_ids[piece]] = np.arange(piece.start, piece.stop, dtype=np.int32)
+            if high < levels[-1][1]:  # no term has a part in the last level
+                for piece in pieces(end, start):
+                    new_ids[old_ids[piece]] = np.arange(piece.start, piece.stop, dtype=np.int32)
         spellings = np.empty(self.used[SPELT_USED], np.int64)
         return old_ids[1:], ordered[1:], spellings[: _gather_spellings(ordered, self.spelt, spellings)]
 
@@ -188,8 +190,7 @@ def _keep_parts(known: Ints, keep: Flags) -> None:
 
 @kernel
 def _rename_parts(joined: Ints, ids: Ids) -> None:
-    """In one level's keys. Those of the first have no parts."""
-    for index in range(len(joined) if len(joined) and joined[0] >> keys.VIEW_SHIFT >= keys.LEAD else 0):
+    for index in range(len(joined)):
         first, second = _parts(joined[index])
         joined[index] = keys.joined(joined[index] >> keys.VIEW_SHIFT, ids[first] + 0, ids[second] + 0)
 

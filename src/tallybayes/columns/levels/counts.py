@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 
 from tallybayes.columns.base import ONE, Arrays, Targets
+from tallybayes.columns.hashing import bits_to_drop
 from tallybayes.intrinsics import high_bits, low_zeros, scramble
 from tallybayes.jit import Ids, Ints, kernel
 
@@ -132,11 +133,7 @@ class Counts:
         return self.find(self.shortened(keys, self.shift - shift))
 
     def _shift_to_fit(self, keys: Ints, n_slots: int) -> int:
-        most, bits = min(self._most, _MOST_CELLS // max(n_slots, 1)), 0
-        if len(keys) > most:  # neighbours stay apart until their highest differing bit is dropped
-            differences = (keys[1:] ^ keys[:-1]).view(np.uint64)
-            bits = int(np.partition(differences, -most)[-most]).bit_length()
-        return self.shift + bits
+        return self.shift + bits_to_drop(keys, min(self._most, _MOST_CELLS // max(n_slots, 1)))
 
     def _coarsen(self, shift: int) -> None:
         if shift > self.shift:

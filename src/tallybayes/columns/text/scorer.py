@@ -75,6 +75,8 @@ class Scorer:
 
     def expect(self, lookups: int) -> None:
         """Derive every weight, in one sweep, once that costs less than deriving them as texts ask for them."""
+        if self._until_complete < 0:  # all are derived, so threads need not queue for the lock
+            return
         with self._lock:
             if 0 <= self._until_complete < lookups:
                 for piece in pieces(len(self.vocabulary)):

@@ -14,7 +14,7 @@ from tallybayes.columns.base import ONE
 from tallybayes.columns.text import cell, features
 from tallybayes.columns.text.cell import COUNT, MASS, SIZE, SLOT, SLOT_SHIFT, START
 from tallybayes.columns.text.cells import NORMALISED, strength
-from tallybayes.intrinsics import high_bits, prefetch, wrapping_product
+from tallybayes.intrinsics import fibonacci_hash, prefetch
 from tallybayes.jit import Flags, Floats, Ids, Ints, inlined, kernel, step
 from tallybayes.text import keys
 
@@ -180,7 +180,7 @@ def derive(
         is_dense = slots <= WORDS_PER_TERM + WORDS_PER_CELL * pairs  # a vector sum then beats scattered ones
         places[term] = epoch + free << 16 | (DENSE if is_dense else pairs)
         if (pairs == 1) & (factor == 1) & cell.is_narrow(only):
-            twin = twins[np.uint64(high_bits(wrapping_product(only ^ view << 40, -0x61C8864680B583EB), 64 - TWIN_BITS))]
+            twin = twins[np.uint64(fibonacci_hash(only ^ view << 40, TWIN_BITS))]
             if (twin[0] == only) & (twin[1] == view) & (twin[2] >> 16 >= epoch):
                 places[term] = twin[2]
                 continue
